@@ -31,6 +31,7 @@ export const dispatchViewSchema = z
     url: z.string(),
     tracker: z.string(),
     repo: textOrNull,
+    auditOnly: z.boolean().describe("The issue is someone else's pull request, which the bot only audits."),
     state: stateSchema,
     round: z.number(),
     attempt: z.number(),
@@ -126,7 +127,7 @@ export type IgnoredView = z.infer<typeof ignoredViewSchema>;
 export type Dated<Entry> = Omit<Entry, "at"> & { at: string };
 
 export function viewOf(dispatch: Dispatch): DispatchView {
-  const { id, issue, state, round, attempt, reason, detail, delivery, merge } = dispatch;
+  const { id, issue, state, round, attempt, reason, detail, delivery, merge, pullAudit } = dispatch;
   const { usd, tokens, usdKnown, tokensKnown } = dispatch.spent;
   return {
     id,
@@ -135,6 +136,7 @@ export function viewOf(dispatch: Dispatch): DispatchView {
     url: issue.url,
     tracker: issue.tracker,
     repo: dispatch.target?.repo ?? null,
+    auditOnly: pullAudit !== undefined,
     state,
     round: round.number,
     attempt,
@@ -151,8 +153,8 @@ export function viewOf(dispatch: Dispatch): DispatchView {
     branch: delivery?.branch ?? null,
     commit: dispatch.audit?.commit ?? null,
     ...gradeFields(dispatch.audit, currentPass(dispatch)),
-    pullRequest: delivery?.pullRequest ?? null,
-    pullRequestState: delivery?.pullRequest ? delivery.state : null,
+    pullRequest: pullAudit?.url ?? delivery?.pullRequest ?? null,
+    pullRequestState: pullAudit?.state ?? (delivery?.pullRequest ? delivery.state : null),
     merge: merge
       ? {
           phase: merge.phase,

@@ -55,7 +55,8 @@ export function fieldOf({ repo, agent, counter }: Count): string {
 }
 
 function countsOf(dispatch: Dispatch | null): Count[] {
-  if (!dispatch) return [];
+  // The statistics are about the bot's own work.
+  if (!dispatch || dispatch.pullAudit) return [];
   const { tally, spent, target } = dispatch;
   const amounts: Record<Exclude<Counter, MergeCounter>, number> & typeof tally.byGrade = {
     ...tally,

@@ -257,6 +257,7 @@ export function eventFor(dispatch: Dispatch | null, move: Move): events.Event {
   switch (move.type) {
     case "pull-inspected":
     case "merge-announced":
+    case "pull-read":
     case "alerted":
     case "status-doubted":
     case "heartbeat":

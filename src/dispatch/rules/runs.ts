@@ -5,9 +5,11 @@ import type { RunEvent, RunFailed, RunStarted } from "../model/events.js";
 import { withRefused } from "../model/refused-hosts.js";
 import { hasEnded } from "../model/states.js";
 import { waitOf } from "../waits.js";
+import { answerRecheck } from "./commands/audit.js";
 import { onSplit } from "./commands/steering.js";
 import { giveUpMerge } from "./merging/queue.js";
 import { onMergeRan } from "./merging/runs.js";
+import { onPullAudited } from "./pull-audits.js";
 import { onPublished, onPullEnded } from "./pull-request.js";
 import { withdraw } from "./requests.js";
 import {
@@ -61,6 +63,7 @@ const SOURCES: Record<RunEvent["type"], readonly Stage[] | "any"> = {
   "task-read": ["read"],
   "step-finished": ["step"],
   "audit-finished": ["audit"],
+  "pull-audited": ["audit"],
   overtaken: ["audit", "deliver"],
   "task-changed": ["audit", "deliver"],
   "request-withdrawn": ["deliver"],
@@ -73,6 +76,7 @@ const COUNTED: RunEvent["type"][] = [
   "step-finished",
   "batch-finished",
   "audit-finished",
+  "pull-audited",
   "rechecked",
   "run-failed",
 ];
@@ -127,6 +131,8 @@ export function onRunEvent(before: Dispatch, event: RunEvent, context: DecisionC
       return onSplit(dispatch, event.issues, context);
     case "audit-finished":
       return onAuditFinished(dispatch, event, context);
+    case "pull-audited":
+      return onPullAudited(dispatch, event, context);
     case "task-changed":
       return onTaskChanged(dispatch, event, context);
     case "request-withdrawn":
@@ -139,7 +145,10 @@ export function onRunEvent(before: Dispatch, event: RunEvent, context: DecisionC
       return andThen(onPublished(dispatch, event), (next) => afterSideRun(next, context));
     case "rechecked":
       // The status comment must drop the grade of the earlier commit. A session would get a second response instead.
-      return (dispatch.session === null ? showStatus : unchanged)({ ...dispatch, run: null });
+      return andThen(
+        answerRecheck({ ...dispatch, run: null }, event),
+        dispatch.session === null ? showStatus : unchanged,
+      );
     case "pull-ended":
       return onPullEnded(
         dispatch,

@@ -13,6 +13,7 @@ import { queueWatchesForBranches } from "../sweeps/merge-watch.js";
 import { queueInspections } from "../sweeps/pull-requests.js";
 import { eventFor } from "./events.js";
 import { outsiderEventFor, withInclusion } from "./outsiders.js";
+import { applyPullComment, queuePullReads } from "./pull-audits.js";
 
 type IgnoreReason = Omit<IgnoredEvent, "at">;
 
@@ -48,6 +49,7 @@ async function applyEntry(
     return { issue: trackerEvent.issue, reason: trackerEvent.reason, detail: trackerEvent.detail };
 
   if (trackerEvent.kind === "pull") {
+    await queuePullReads(services, entry.tracker, trackerEvent);
     await queueWatchesForBranches(services, trackerEvent.names);
     return queueInspections(services, trackerEvent);
   }
@@ -59,6 +61,10 @@ async function applyEntry(
   const dispatchId = dispatch?.id ?? dispatchIdOf(trackerEvent.issue);
   const event = await eventFor(trackerEvent, dispatch);
   const eventId = `${entry.tracker}:${entry.key}`;
+  if (!dispatch && trackerEvent.kind === "comment" && trackerEvent.onPullRequest) {
+    const applied = await applyPullComment(services, trackerEvent, eventId, signal);
+    if (applied) return applied.ignored && { issue, ...applied.ignored };
+  }
   const ifOutsider = outsiderEventFor(tracker, trackerEvent, dispatch);
   if (typeof event === "string" && !ifOutsider) return { issue, reason: "not_for_the_bot", detail: event };
 

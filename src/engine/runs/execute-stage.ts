@@ -11,6 +11,7 @@ import { deliver, publish } from "../../stages/deliver.js";
 import type { StageDeps } from "../../stages/deps.js";
 import { runMerge } from "../../stages/merge/merge.js";
 import { outageIn } from "../../stages/outage.js";
+import { auditPull } from "../../stages/pull-audit/audit.js";
 import { readTask } from "../../stages/read/read.js";
 import type { StageContext, StageRunner } from "../../stages/stage.js";
 import { splitPlan } from "../../stages/step/split.js";
@@ -52,6 +53,8 @@ async function runStage(stageDeps: StageDeps, context: StageContext): Promise<Ou
     const { stage } = context.run;
     const full = (needsAgents(stage) || stage === "merge") && (await checkFreeSpace(stageDeps.config));
     if (full) throw new StageError(full);
+    const { pullAudit } = context.dispatch;
+    if (pullAudit && context.run.stage === "audit") return await auditPull(stageDeps, context, pullAudit);
     return await STAGES[context.run.stage].runner(stageDeps, context);
   } catch (error) {
     return outcomeOfError(error, stageDeps, context);

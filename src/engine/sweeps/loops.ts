@@ -4,6 +4,7 @@ import type { StageDepsFor } from "../../stages/deps.js";
 import { claimTurn } from "../../store/claims.js";
 import { describeFullRedis } from "../../store/health.js";
 import { readInbox, removeFromInbox } from "../../store/inbox.js";
+import { sweepOtherPulls } from "../intake/pull-audits.js";
 import type { Services } from "../services.js";
 import { sweepMerges } from "./merge-watch.js";
 import { sweepPullRequests } from "./pull-requests.js";
@@ -55,6 +56,7 @@ export async function runBackgroundLoops(
         await sweepTrackers(services, signal);
         await sweepMerges(services);
         await sweepPullRequests(services);
+        await sweepOtherPulls(services, signal);
       }),
     ),
   ]);

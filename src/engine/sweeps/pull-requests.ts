@@ -21,8 +21,8 @@ export async function queueInspections(
   if (found.length === 0) {
     const bases = names.map((name) => name.toLowerCase());
     for await (const dispatch of dispatchesIn(services.redis, "openPulls")) {
-      const { target } = dispatch;
-      if (bases.includes(`${target?.repo}:${target?.baseBranch}`.toLowerCase())) found.push(dispatch);
+      const { target, pullAudit } = dispatch;
+      if (!pullAudit && bases.includes(`${target?.repo}:${target?.baseBranch}`.toLowerCase())) found.push(dispatch);
     }
   }
   const concerned = found.filter(

@@ -142,7 +142,9 @@ export async function commit(redis: Redis, change: Commit): Promise<z.infer<type
     resend: change.resend,
     blockers: blockers.length,
     hasOpenPull:
-      dispatch?.delivery?.state === "open" && dispatch.delivery.pullRequest !== null && !dispatch.archived,
+      (dispatch?.pullAudit ?? dispatch?.delivery)?.state === "open" &&
+      dispatch?.delivery?.pullRequest !== null &&
+      !dispatch?.archived,
     repo,
     isQueued: dispatch?.merge?.phase === "queued",
     counts: (dispatch ? countsBetween(basis.dispatch, dispatch) : []).map((count) => [

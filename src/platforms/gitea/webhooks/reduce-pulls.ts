@@ -46,7 +46,7 @@ function reducePullEvent(json: unknown): GiteaPayload | null {
     splitTitle(changes?.title?.from ?? "").prefix !== "" && splitTitle(title).prefix === "";
   if (head.repo_id !== id || !isOurBranch(head.label)) {
     const isOffered = OFFERS.includes(action) || isMarkedReady;
-    return isOffered || (isChanged && action !== "reviewed")
+    return isOffered || action === "edited" || (isChanged && action !== "reviewed")
       ? foreignPullPayload(repo, number, isOffered)
       : null;
   }

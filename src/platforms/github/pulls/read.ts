@@ -19,7 +19,6 @@ const pullSchema = z.object({
   user: userSchema.nullable(),
   draft: z.boolean().default(false),
   merged: z.boolean(),
-  mergeable: z.boolean().nullable(),
   /** Before the merge, this is a trial merge's commit. */
   merge_commit_sha: z.string().nullish(),
   head: z.object({ sha: z.string(), ref: z.string(), repo: idSchema.nullable() }),
