@@ -71,7 +71,6 @@ export interface FailedCheck extends CiFailure {
 
 export interface PullRequestFacts {
   state: "open" | "merged" | "closed";
-  branch: string;
   /** The commit at the tip of its branch. */
   head: string;
   /** The branch that it would be merged into. */

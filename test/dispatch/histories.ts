@@ -103,7 +103,7 @@ const acts: fc.Arbitrary<(at: number, id: string) => make.Move>[] = [
   fc.constantFrom(...withdrawalSchema.options).map((cause) => (at) => make.withdrawn(cause, at)),
   fc
     .tuple(
-      fc.constantFrom(...VERBS.filter((verb) => verb !== "merge"), "reply", "unknown"),
+      fc.constantFrom(...VERBS, "reply", "unknown"),
       fc.constantFrom("comment", "operator"),
       session,
     )

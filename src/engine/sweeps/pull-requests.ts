@@ -22,7 +22,8 @@ export async function queueInspections(
     const bases = names.map((name) => name.toLowerCase());
     for await (const dispatch of dispatchesIn(services.redis, "openPulls")) {
       const { target, pullAudit } = dispatch;
-      if (!pullAudit && bases.includes(`${target?.repo}:${target?.baseBranch}`.toLowerCase())) found.push(dispatch);
+      if (!pullAudit && bases.includes(`${target?.repo}:${target?.baseBranch}`.toLowerCase()))
+        found.push(dispatch);
     }
   }
   const concerned = found.filter(

@@ -66,7 +66,7 @@ export function commandOnPull(
   if (known && verb === "approve") return approveFindings(known, command, context);
   if (known && verb === "ack") return ack(known, command);
   if (known && verb === "resend") return resend(known);
-  if (known && verb === "stop") return stop(known, command);
+  if (known && verb === "stop") return stop(known, command, context);
   const detail = `The bot only audits this pull request and never changes or merges it, so ${verb} does not apply. The commands here are audit, retry, stop, approve, ack, resend, status and help.`;
   return ignore(known, "not_now", detail);
 }

@@ -46,7 +46,10 @@ export function withRelay(before: Dispatch, command: Commanded, decision: Decisi
 }
 
 /** `publish` pushes the newest work, audited or not. `merge` is about the branch's tip, and every other command about what was last audited. */
-function commitFor({ audit, checkpoint, delivery, pullAudit }: Dispatch, verb: Commanded["verb"]): string | null {
+function commitFor(
+  { audit, checkpoint, delivery, pullAudit }: Dispatch,
+  verb: Commanded["verb"],
+): string | null {
   if (pullAudit) return pullAudit.head;
   if (verb === "merge") return delivery?.heads.at(-1) ?? null;
   return (verb === "publish" ? (checkpoint ?? audit) : (audit ?? checkpoint))?.commit ?? null;
