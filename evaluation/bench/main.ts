@@ -9,6 +9,7 @@ import { benchDispatch } from "./dispatch/index.js";
 import { benchIdle } from "./idle.js";
 import { benchIntake } from "./intake/index.js";
 import { benchLarge } from "./large/index.js";
+import { benchMerge } from "./merge.js";
 import { benchOutput } from "./output/index.js";
 import { describeLoad, describeMachine, Report } from "./report.js";
 import { benchRequests } from "./requests.js";
@@ -21,6 +22,7 @@ const BENCHMARKS = new Map<string, (trial: Trial) => Promise<void>>([
   ["intake", benchIntake],
   ["dispatch", benchDispatch],
   ["audit", benchAudit],
+  ["merge", benchMerge],
   ["large", benchLarge],
   ["requests", benchRequests],
   ["crowd", benchCrowd],

@@ -47,7 +47,7 @@ export const EXPECTED: Record<Story["kind"], Ending> = {
   },
 };
 
-export function titleOf({ number }: Story): string {
+export function titleOf({ number }: Pick<Story, "number">): string {
   return `Story number ${number} of the plan`;
 }
 

@@ -12,7 +12,7 @@ export async function strike(world: World, story: Story, fault: Fault): Promise<
   let superseded: string[] = [];
   if (kind === "kill-after-commit") await killAfterCommit(world, story);
   else if (kind.includes("outage")) await outageUnderAgent(world, story, fault);
-  else if (kind.endsWith("-under-agent")) superseded = await strikeUnderAgent(world, story, fault);
+  else if (kind.endsWith("-under-agent")) superseded = await strikeUnderAgent(world, story.number, fault);
   else {
     await sleep(delayMs);
     const node = world.nodes[fault.node];
@@ -62,7 +62,7 @@ export function isAlive({ pid, cwd }: AgentRun): boolean {
   return processOf(pid)?.cwd.startsWith(cwd) ?? false;
 }
 
-async function strikeUnderAgent(world: World, { number }: Story, { kind, role }: Fault): Promise<string[]> {
+export async function strikeUnderAgent(world: World, number: number, { kind, role }: Pick<Fault, "kind" | "role">): Promise<string[]> {
   const { desk, nodes, until } = world;
   const letGo = desk.hold(number, role);
   try {

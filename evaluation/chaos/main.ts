@@ -7,6 +7,7 @@ import { formatDuration } from "../../src/common/units.js";
 import { removeTree } from "../../src/sandbox/filesystem/scratch.js";
 import { Closers } from "../../src/service/closers.js";
 import { type Breakage, BREAKAGES, buildService } from "./build.js";
+import { mergePlanFor } from "./merges/plan.js";
 import { planFor } from "./plan.js";
 import { type Result, runPlan } from "./run.js";
 
@@ -33,7 +34,7 @@ function print({ checks, faults }: Result): void {
 
 const command = new Command("npm run chaos --")
   .description(
-    "Runs dispatches on three nodes while things go wrong, and checks that nothing is lost or doubled.",
+    "Runs dispatches and merges on three nodes while things go wrong, and checks that nothing is lost or doubled.",
   )
   .option("--seed <number...>", "default: 1 to 5", (text, earlier?: number[]) => [
     ...(earlier ?? []),
@@ -51,6 +52,8 @@ const options = command.opts<{ seed?: number[]; dispatches: number; break?: Brea
 const plans = (options.seed ?? [1, 2, 3, 4, 5]).map((seed) => ({
   seed,
   plan: planFor(seed, options.dispatches),
+  // The two numbers in between go to the stories that cross the restore.
+  merges: mergePlanFor(seed, options.dispatches, options.dispatches + 3),
 }));
 
 async function runAll(): Promise<void> {
@@ -58,16 +61,16 @@ async function runAll(): Promise<void> {
     command.error("The chaos run looks for processes in /proc. Run it on Linux.");
   const root = await realpath(await mkdtemp(join(tmpdir(), "cs-chaos-")));
   const program = await buildService(join(root, "build"), options.break);
-  for (const { seed, plan } of plans) {
+  for (const { seed, plan, merges } of plans) {
     const dir = join(root, `seed-${seed}`);
     console.log(
-      `Seed ${seed}: ${plan.length} dispatches${options.break ? `, with the ${options.break} broken` : ""}`,
+      `Seed ${seed}: ${plan.length} dispatches and ${merges.flatMap(({ numbers }) => numbers).length} more for the merge queue${options.break ? `, with the ${options.break} broken` : ""}`,
     );
     const start = performance.now();
     const closers = new Closers();
     const interrupt = (): void => void closers.close().finally(() => process.exit(1));
     process.on("SIGINT", interrupt).on("SIGTERM", interrupt);
-    const result = await runPlan({ seed, plan, dir, program }, closers).finally(() => closers.close());
+    const result = await runPlan({ seed, plan, merges, dir, program }, closers).finally(() => closers.close());
     process.off("SIGINT", interrupt).off("SIGTERM", interrupt);
 
     print(result);

@@ -8,7 +8,7 @@ const REQUEST_ODDS = { "rate-limit": 0.005, error: 0.02, "lost-reply": 0.03 };
 const LATEST_MS = 5000;
 
 /** The seed decides the fate of each tracker's nth webhook and nth request. Returns what ends the faults. */
-export function disturbNetwork({ github, linear, nodes, outages, count }: World, seed: number): () => void {
+export function disturbNetwork({ github, linear, nodes, outages, mergeTaps, count }: World, seed: number): () => void {
   let calm = false;
 
   function fateOf<Fate extends string>(
@@ -26,14 +26,17 @@ export function disturbNetwork({ github, linear, nodes, outages, count }: World,
     return undefined;
   }
 
+  const pullBeingMerged = (): number =>
+    Number(/\/pulls\/(\d+)\/merge$/.exec(github.requests().at(-1)?.path ?? "")?.[1]);
+
   for (const [name, tracker] of Object.entries({ github, linear })) {
     let requests = 0;
     let webhooks = 0;
-    tracker.injectFaults(() =>
-      [...outages].some(({ of }) => of === name)
-        ? "error"
-        : fateOf(REQUEST_ODDS, "request", name, (requests += 1)),
-    );
+    tracker.injectFaults(({ name: operation }) => {
+      if ([...outages].some(({ of }) => of === name)) return "error";
+      const tap = operation === "merge-pull-request" && mergeTaps.get(pullBeingMerged());
+      return tap ? tap() : fateOf(REQUEST_ODDS, "request", name, (requests += 1));
+    });
     tracker.routeWebhooks(async (send) => {
       const nth = (webhooks += 1);
       const fate = fateOf(WEBHOOK_ODDS, "webhook", name, nth);

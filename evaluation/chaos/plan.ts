@@ -23,7 +23,7 @@ const FAULTS = [
 export const NODES = 3;
 const DISPATCHES_PER_FAULT = 10;
 
-export type Role = "worker" | "auditor";
+export type Role = "worker" | "auditor" | "check";
 
 export interface Fault {
   kind: (typeof FAULTS)[number];

@@ -3,14 +3,15 @@ import { type Role, roll, type Story } from "./plan.js";
 import { tell, type Told } from "./stories.js";
 import { LEASE_MS, type World } from "./world.js";
 
-/** Taken in the thick of things, so that it holds runs under way and writes that are still to go out. */
+/** Taken in the thick of things, so that it holds runs under way, unsent writes and a queued merge. */
 export async function backUpMidway(
   world: World,
   seed: number,
   stories: number,
 ): Promise<() => Promise<void>> {
   const runs = Math.ceil(stories * (0.3 + 0.7 * roll(seed, "backup")));
-  await world.until("the time for a backup", () => world.desk.runCount() >= runs);
+  const { desk, shop, until } = world;
+  await until("the time for a backup", () => desk.runCount() >= runs && shop.pushes.size > 1);
   return world.store.backUp();
 }
 

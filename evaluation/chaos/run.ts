@@ -1,6 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import pLimit from "p-limit";
 import type { Closers } from "../../src/service/closers.js";
+import type { MergeCase } from "./merges/plan.js";
+import { playCase } from "./merges/stories.js";
+import { verifyMerges } from "./merges/verify.js";
 import { disturbNetwork } from "./network.js";
 import type { Story } from "./plan.js";
 import { processesUnder } from "./processes.js";
@@ -10,6 +13,7 @@ import { type Check, verify } from "./verify.js";
 import { LEASE_MS, startWorld, type World } from "./world.js";
 
 const STORIES_AT_ONCE = 24;
+const MERGE_CASES_AT_ONCE = 5;
 
 export interface Result {
   checks: Check[];
@@ -17,7 +21,7 @@ export interface Result {
 }
 
 export async function runPlan(
-  { seed, plan, dir, program }: { seed: number; plan: Story[]; dir: string; program: string },
+  { seed, plan, merges, dir, program }: { seed: number; plan: Story[]; merges: MergeCase[]; dir: string; program: string },
   closers: Closers,
 ): Promise<Result> {
   const world = await startWorld(dir, program, closers);
@@ -25,8 +29,9 @@ export async function runPlan(
     world.until(`every node in ${dir} to listen`, () => world.nodes.every(({ listening }) => listening));
   await allListen();
   const calm = disturbNetwork(world, seed);
-  const [stories, restore] = await Promise.all([
+  const [stories, cases, restore] = await Promise.all([
     pLimit(STORIES_AT_ONCE).map(plan, (story) => tell(world, story)),
+    pLimit(MERGE_CASES_AT_ONCE).map(merges, (each) => playCase(world, each)),
     backUpMidway(world, seed, plan.length),
   ]);
   stories.push(...(await tellAcrossRestore(world, seed, plan.length, restore)));
@@ -36,7 +41,7 @@ export async function runPlan(
   await sleep(2 * LEASE_MS);
   await world.until("the comments to stop", () => world.stillForMs() > 2 * LEASE_MS);
   await allListen();
-  const checks = await verify(world, stories);
+  const checks = [...(await verify(world, stories)), ...(await verifyMerges(world, cases))];
   return { checks: [...checks, ...(await shutDown(world, dir))], faults: world.tally };
 }
 

@@ -12,6 +12,27 @@ export interface Check {
   problems: string[];
 }
 
+/** By the name of the check. */
+export type Observations = Record<string, [found: unknown, wanted: unknown]>;
+
+export class Checks {
+  private readonly byName = new Map<string, Check>();
+
+  add(subject: string, observations: Observations): void {
+    for (const [name, [found, wanted]] of Object.entries(observations)) {
+      const check = this.byName.get(name) ?? { name, checked: 0, problems: [] };
+      this.byName.set(name, check);
+      check.checked += 1;
+      if (!isDeepStrictEqual(found, wanted))
+        check.problems.push(`${subject}: ${JSON.stringify(found)}, not ${JSON.stringify(wanted)}`);
+    }
+  }
+
+  all(): Check[] {
+    return [...this.byName.values()];
+  }
+}
+
 const listSchema = z.object({
   items: z.array(
     z.object({
@@ -26,22 +47,16 @@ const listSchema = z.object({
 
 /** Looks only at what users can see: the trackers, the remote, the pings and the API. */
 export async function verify(world: World, stories: Told[]): Promise<Check[]> {
-  const checks = new Map<string, Check>();
+  const checks = new Checks();
   for (const told of stories) {
-    for (const [name, [found, wanted]] of Object.entries(await observe(world, told))) {
-      const check = checks.get(name) ?? { name, checked: 0, problems: [] };
-      checks.set(name, check);
-      check.checked += 1;
-      if (isDeepStrictEqual(found, wanted)) continue;
-      const { number, kind, fault } = told.story;
-      const who = `${told.issue.identifier} (story ${number}, ${kind}, ${fault?.kind ?? "no fault of its own"})`;
-      check.problems.push(`${who}: ${JSON.stringify(found)}, not ${JSON.stringify(wanted)}`);
-    }
+    const { number, kind, fault } = told.story;
+    const who = `${told.issue.identifier} (story ${number}, ${kind}, ${fault?.kind ?? "no fault of its own"})`;
+    checks.add(who, await observe(world, told));
   }
-  return [...checks.values(), await auditedCommits(world, stories), needlessRepeats(world, stories)];
+  return [...checks.all(), await auditedCommits(world, stories), needlessRepeats(world, stories)];
 }
 
-async function observe(world: World, told: Told): Promise<Record<string, [found: unknown, wanted: unknown]>> {
+async function observe(world: World, told: Told): Promise<Observations> {
   const { story, issue, superseded, stalls } = told;
   const { state, reason, attempt, pullRequest, ...expected } = EXPECTED[story.kind];
   const dispatches = await dispatchesOf(world, issue.identifier);
@@ -82,7 +97,7 @@ async function observe(world: World, told: Told): Promise<Record<string, [found:
   };
 }
 
-async function dispatchesOf(
+export async function dispatchesOf(
   { nodes, apiToken }: World,
   issue: string,
 ): Promise<z.infer<typeof listSchema>["items"]> {

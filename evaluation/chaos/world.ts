@@ -9,6 +9,7 @@ import { createRemote, type GitRemote } from "../../test/stand-ins/git-remote.js
 import { type GitHubStandIn, startGitHub } from "../../test/stand-ins/github/index.js";
 import { type LinearStandIn, startLinear } from "../../test/stand-ins/linear/index.js";
 import { Desk } from "./desk.js";
+import { MERGING_REPO, MergingRepo } from "./merges/repo.js";
 import { ServiceNode } from "./node.js";
 import { NODES, type Story } from "./plan.js";
 import { startStore, type Store } from "./redis.js";
@@ -23,6 +24,7 @@ const LONGEST_WAIT_MS = 120 * LEASE_MS;
 
 export interface World {
   remote: GitRemote;
+  shop: MergingRepo;
   github: GitHubStandIn;
   linear: LinearStandIn;
   pings: Awaited<ReturnType<typeof startWebhookReceiver>>;
@@ -32,6 +34,8 @@ export interface World {
   apiToken: string;
   /** Each sees what any node sends to Redis. */
   taps: Set<(node: ServiceNode, bytes: Buffer) => void>;
+  /** By pull request. Each is called as a request to merge arrives, and says whether its reply is lost. */
+  mergeTaps: Map<number, () => "lost-reply" | undefined>;
   /** One entry for each outage that is going on. */
   outages: Set<{ of: Story["tracker"] }>;
   /** How often each fault has struck. */
@@ -47,14 +51,15 @@ export async function startWorld(dir: string, program: string, closers: Closers)
   const [apiToken, secret] = [randomUUID(), randomUUID()];
   const remote = await createRemote(join(dir, "remote.git"), { "README.md": "A tiny repository.\n" });
   await remote.git("config", "core.logAllRefUpdates", "true");
+  const desk = new Desk(join(dir, "desk"));
+  const shop = await MergingRepo.create(dir, desk);
   const [store, github, linear, pings] = await Promise.all([
     startStore(dir),
-    startGitHub({ repos: { "acme/api": remote.path } }),
+    startGitHub({ repos: { "acme/api": remote.path, [MERGING_REPO]: shop.remote.path } }),
     startLinear({ auth: "apiKey" }),
     startWebhookReceiver(secret),
   ]);
   for (const part of [store, github, linear, pings]) closers.add(() => part.stop());
-  const desk = new Desk(join(dir, "desk"));
   const agent = (name: string): object => ({
     kind: "command",
     command: ["sh", join(import.meta.dirname, `agents/${name}.sh`), desk.dir],
@@ -63,7 +68,7 @@ export async function startWorld(dir: string, program: string, closers: Closers)
     server: { port: 0, token: apiToken },
     github: { ...github.config, writesPerMinute: 100_000, writesPerHour: 1_000_000 },
     linear: linear.config,
-    repos: { "acme/api": { linear: { teams: ["ENG"] } } },
+    repos: { "acme/api": { linear: { teams: ["ENG"] } }, [MERGING_REPO]: shop.settings },
     agents: { worker: agent("worker"), auditor: agent("auditor") },
     worker: "worker",
     auditor: "auditor",
@@ -113,6 +118,7 @@ export async function startWorld(dir: string, program: string, closers: Closers)
 
   return {
     remote,
+    shop,
     github,
     linear,
     pings,
@@ -121,6 +127,7 @@ export async function startWorld(dir: string, program: string, closers: Closers)
     nodes,
     apiToken,
     taps,
+    mergeTaps: new Map(),
     outages: new Set(),
     tally,
     count,

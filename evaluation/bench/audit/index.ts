@@ -5,9 +5,8 @@ import { removeTree } from "../../../src/sandbox/filesystem/scratch.js";
 import { createRig, REPO, type Rig } from "../rig.js";
 import { interleave, median, pairedRatio } from "../sampling.js";
 import type { Trial } from "../trial.js";
-import { createProject } from "./project.js";
+import { createProject, TEST } from "./project.js";
 
-const TEST = "node --test --test-concurrency=1 --test-reporter=junit --test-reporter-destination=report.xml";
 const TASK = {
   title: "An empty cart totals zero",
   body: "Its total, dearest price and average are all zero.",

@@ -5,7 +5,7 @@ started=$(date +%s%3N)
 prompt=$(cat)
 brief=${prompt#*chaos-story }
 set -- ${brief%%.*}
-number=$1 story=$2 attempt=$COUNTERSIGN_ATTEMPT run=$COUNTERSIGN_RUN
+number=$1 story=$2 pair=$3 attempt=$COUNTERSIGN_ATTEMPT run=$COUNTERSIGN_RUN
 file=story-$number-attempt-$attempt.txt
 case $prompt in *chaos-answer*) answered=answered ;; *) answered=unanswered ;; esac
 job=attempt-$attempt/${COUNTERSIGN_STEP:-audit}/$answered

@@ -14,6 +14,13 @@ case $story-$attempt in
       s3) [ -e "story-$number-s2" ] ;;
     esac || { echo '{"status":"blocked","text":"The steps are out of order."}' && exit; }
     ;;
+  clash-*)
+    # Both of a pair take the same port, until the worker is shown the check's output.
+    case $prompt in *chaos-clash*) echo "2$number" ;; *) echo "1$pair" ;; esac >"ports/story-$number"
+    ;;
+  conflict-*)
+    if [ -e "pair-$pair.txt" ]; then sed -i '/^[<=>|]\{7\}/d' "pair-$pair.txt"; else echo "$number" >"pair-$pair.txt"; fi
+    ;;
   question-*) [ "$answered" = answered ] || { echo '{"status":"question","text":"Which colour?"}' && exit; } ;;
 esac
 echo "$quality" >"$file"
