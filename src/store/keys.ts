@@ -38,6 +38,9 @@ export const keys = {
   /** The ids of the dispatches that have a run. */
   running: "cs:running",
   openPulls: "cs:open-pulls",
+  /** The ids of a repo's queued dispatches, scored by order of joining, and the repos that have any. */
+  mergeQueue: (repo: string): string => `cs:merge-queue:${repo.toLowerCase()}`,
+  mergingRepos: "cs:merging-repos",
   pullTurn: "cs:pull-turn",
   /** The ids of the dispatches that have waited for this issue to close. */
   blockedBy: (identifier: string): string => `cs:blocked-by:${identifier.toLowerCase()}`,
@@ -82,6 +85,8 @@ export const keys = {
   /** Hash of a repo's lessons by id, and the set of the repos that have had any. */
   lessons: (repo: string): string => `cs:lessons:${repo}`,
   lessonRepos: "cs:lesson-repos",
+  /** Hash, by dispatch id, of what keeps a repo from merging unreviewed. */
+  suspensions: (repo: string): string => `cs:suspensions:${repo.toLowerCase()}`,
   hold: (account: string): string => `cs:hold:${account}`,
   /** The runs under one concurrency limit, scored by when their lease ends. */
   slots: (name: string): string => `cs:slots:${name}`,

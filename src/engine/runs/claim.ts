@@ -8,6 +8,7 @@ import { outageIn } from "../../stages/outage.js";
 import { leaveLine, rankInLine } from "../../store/capacity/line.js";
 import { releaseSlots } from "../../store/capacity/slots.js";
 import { loadDispatch } from "../../store/dispatches/queries.js";
+import { rankInMergeQueue } from "../../store/merge-queue.js";
 import { type JobContext, postpone } from "../../store/queues/retry.js";
 import { runJobSchema } from "../jobs.js";
 import type { Services } from "../services.js";
@@ -48,6 +49,9 @@ export async function claimRun(
     await leaveLine(services.redis, job.id ?? "");
     return null;
   }
+
+  const ahead = run.stage === "merge" ? await rankInMergeQueue(services.redis, queued) : 0;
+  if (ahead > 0) return postpone(job, Math.min(ahead, MOST_TICKS) * TICK_MS);
 
   const fetchesFirst = !run.started && run.stage !== "read" && run.stage !== "split";
   if ((fetchesFirst && fetches.isHeldUp(queued)) || (await awaitsFiles(services, queued, holder)))

@@ -6,6 +6,7 @@ import type { CodeHost } from "../code-host.js";
 import { dropCopies } from "../forge/comments.js";
 import { COMMENT_LIMIT } from "../forge/marker.js";
 import { addressOf, commentUrl } from "../forge/names.js";
+import { pullEventOf } from "../forge/pull-events.js";
 import type { Ignored, PullEvent, Tracker, TrackerEvent } from "../tracker.js";
 import { createAuth, type Identity } from "./api/auth.js";
 import { GitHubApi } from "./api/client.js";
@@ -17,7 +18,7 @@ import type { GitHubContext } from "./context.js";
 import { commentsOn } from "./issues/comments.js";
 import { createIssue } from "./issues/create.js";
 import { createMemos } from "./issues/memos.js";
-import { hasWriteAccess, readIssue } from "./issues/read.js";
+import { hasWriteAccess, isByTeam, readIssue } from "./issues/read.js";
 import { findReferences, isPrivate, readReferenced } from "./issues/references.js";
 import { fetchUpload } from "./issues/uploads.js";
 import { applyWrite } from "./issues/write.js";
@@ -74,6 +75,7 @@ export function createGitHub(options: GitHubOptions): Tracker & CodeHost {
     dropCopies: (issue, id, signal) => dropCopies(commentsOn(contextFor(signal), issue), id),
     isAuthorised: (issue, person, signal) =>
       hasWriteAccess(contextFor(signal), addressOf(issue).repo, person.name),
+    isByTeam: (issue, signal) => isByTeam(contextFor(signal), issue),
     read: (issue, trusted, signal) => readIssue(contextFor(signal), issue, trusted),
     write: (issue, id, write, signal) => applyWrite(contextFor(signal), issue, id, write),
     createIssue: (draft, signal) => createIssue(contextFor(signal), draft),
@@ -87,11 +89,10 @@ async function interpretPayload(
 ): Promise<TrackerEvent | PullEvent | Ignored> {
   if (payload.action === "pull") {
     const { pusher } = payload;
-    const names: string[] = [];
-    for (const name of payload.names) names.push(await withConfiguredName(context, name));
-    if (!pusher || !(await context.identity()).is(pusher)) return { kind: "pull", names };
+    const event = await pullEventOf(payload, (name) => withConfiguredName(context, name));
+    if (!pusher || !(await context.identity()).is(pusher)) return event;
     const detail = "The bot pushed this itself.";
-    return { kind: "ignored", issue: names[0] ?? null, reason: "own_write", detail };
+    return { kind: "ignored", issue: event.names[0] ?? null, reason: "own_write", detail };
   }
   const event = interpret(payload, await context.identity(), context.config.label);
   if (event.kind === "comment" && event.onPullRequest)
