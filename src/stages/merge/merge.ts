@@ -74,14 +74,17 @@ async function takeTurn(job: MergeJob): Promise<Ending> {
   }
   const tree = await treeOf(mirror, commit);
   const isChecked = merge.trees.includes(tree);
-  if (!isChecked && tree !== (await treeOf(mirror, pass.commit))) {
+  const isAudited = tree === (await treeOf(mirror, pass.commit));
+  if (!isChecked && !isAudited) {
     const failure = await checkCandidate(deps, context, { pass, base, commit, tree });
     if (failure) return failure;
-    await setStatus(job, pass.commit, checkedAgain(job), "success");
   }
   const isUpToDate = commit === pass.commit;
   if (!isUpToDate && (conditions.mustCatchUp || merge.mustCatchUp)) return catchBranchUp(job, commit, tree);
-  return isChecked && merge.call ? askHost(job, isUpToDate) : { kind: "checked", tree };
+  if (!isChecked || !merge.call) return { kind: "checked", tree };
+  // Set only once the tree is stored, so that a failed request does not repeat the checks.
+  if (!isAudited) await setStatus(job, pass.commit, checkedAgain(job), "success");
+  return askHost(job, isUpToDate);
 }
 
 async function hasLostBase({ context, mirror, heads, pass }: MergeJob): Promise<boolean> {
