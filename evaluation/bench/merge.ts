@@ -19,7 +19,9 @@ export async function benchMerge(trial: Trial): Promise<void> {
   const test = { run: timed("suite", TEST), focus: timed("focus", `${TEST} {files}`), junit: "report.xml" };
   await rig.start("all", {
     repos: { [REPO]: { install: timed("install", "npm ci"), env: { LOG: log }, checks: { test } } },
-    agents: { instant: { kind: "command", command: ["sh", join(import.meta.dirname, "audit/agent.sh"), log] } },
+    agents: {
+      instant: { kind: "command", command: ["sh", join(import.meta.dirname, "audit/agent.sh"), log] },
+    },
     examiner: "instant",
     limits: { concurrency: PULL_REQUESTS, checks: PULL_REQUESTS },
   });

@@ -27,7 +27,13 @@ export const BREAKAGES = {
     { file: "engine/runs/fences.js", from: "controller.abort(new LeaseLost())", to: "undefined" },
   ],
   recovery: [{ file: "engine/recovery/recovery.js", from: "memo?.id !== id", to: "true" }],
-  queue: [{ file: "stages/merge/merge.js", from: "failure = await checkCandidate(", to: "failure = null && checkCandidate(" }],
+  queue: [
+    {
+      file: "stages/merge/merge.js",
+      from: "failure = await checkCandidate(",
+      to: "failure = null && checkCandidate(",
+    },
+  ],
 };
 export type Breakage = keyof typeof BREAKAGES;
 

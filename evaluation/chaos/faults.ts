@@ -62,7 +62,11 @@ export function isAlive({ pid, cwd }: AgentRun): boolean {
   return processOf(pid)?.cwd.startsWith(cwd) ?? false;
 }
 
-export async function strikeUnderAgent(world: World, number: number, { kind, role }: Pick<Fault, "kind" | "role">): Promise<string[]> {
+export async function strikeUnderAgent(
+  world: World,
+  number: number,
+  { kind, role }: Pick<Fault, "kind" | "role">,
+): Promise<string[]> {
   const { desk, nodes, until } = world;
   const letGo = desk.hold(number, role);
   try {

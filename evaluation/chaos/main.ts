@@ -70,7 +70,9 @@ async function runAll(): Promise<void> {
     const closers = new Closers();
     const interrupt = (): void => void closers.close().finally(() => process.exit(1));
     process.on("SIGINT", interrupt).on("SIGTERM", interrupt);
-    const result = await runPlan({ seed, plan, merges, dir, program }, closers).finally(() => closers.close());
+    const result = await runPlan({ seed, plan, merges, dir, program }, closers).finally(() =>
+      closers.close(),
+    );
     process.off("SIGINT", interrupt).off("SIGTERM", interrupt);
 
     print(result);

@@ -8,7 +8,10 @@ const REQUEST_ODDS = { "rate-limit": 0.005, error: 0.02, "lost-reply": 0.03 };
 const LATEST_MS = 5000;
 
 /** The seed decides the fate of each tracker's nth webhook and nth request. Returns what ends the faults. */
-export function disturbNetwork({ github, linear, nodes, outages, mergeTaps, count }: World, seed: number): () => void {
+export function disturbNetwork(
+  { github, linear, nodes, outages, mergeTaps, count }: World,
+  seed: number,
+): () => void {
   let calm = false;
 
   function fateOf<Fate extends string>(

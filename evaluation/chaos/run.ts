@@ -21,7 +21,13 @@ export interface Result {
 }
 
 export async function runPlan(
-  { seed, plan, merges, dir, program }: { seed: number; plan: Story[]; merges: MergeCase[]; dir: string; program: string },
+  {
+    seed,
+    plan,
+    merges,
+    dir,
+    program,
+  }: { seed: number; plan: Story[]; merges: MergeCase[]; dir: string; program: string },
   closers: Closers,
 ): Promise<Result> {
   const world = await startWorld(dir, program, closers);

@@ -6,7 +6,8 @@ import { execa } from "execa";
 import { type Files, writeFiles } from "../../../test/stand-ins/git-remote.js";
 import type { Trial } from "../trial.js";
 
-export const TEST = "node --test --test-concurrency=1 --test-reporter=junit --test-reporter-destination=report.xml";
+export const TEST =
+  "node --test --test-concurrency=1 --test-reporter=junit --test-reporter-destination=report.xml";
 const PACKAGES = 100;
 const FILES_IN_PACKAGE = 50;
 const TEST_FILES = 10;

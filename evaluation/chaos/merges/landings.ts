@@ -14,7 +14,10 @@ export interface Landing {
 
 /** Oldest first, from the remote's reflog. */
 export async function readLandings({ remote, pushes }: MergingRepo): Promise<Landing[]> {
-  const tips = (await remote.git("reflog", "show", "--format=%H", "main")).split("\n").filter(Boolean).toReversed();
+  const tips = (await remote.git("reflog", "show", "--format=%H", "main"))
+    .split("\n")
+    .filter(Boolean)
+    .toReversed();
   const landings: Landing[] = [];
   let afterPushes: Landing["afterPushes"] = [];
   let before = await remote.git("rev-list", "--max-parents=0", "main");

@@ -36,7 +36,9 @@ export function mergePlanFor(seed: number, dispatches: number, firstNumber: numb
       numbers,
       ground: (index + firstGround) % 2 === 0 ? "approval" : "command",
       ...(kind === "single" && { checkFault: CHECK_FAULTS[(seed - 1 + singles++) % CHECK_FAULTS.length] }),
-      ...(kind !== "unapproved" && { requestFault: REQUEST_FAULTS[(seed - 1 + index) % REQUEST_FAULTS.length] }),
+      ...(kind !== "unapproved" && {
+        requestFault: REQUEST_FAULTS[(seed - 1 + index) % REQUEST_FAULTS.length],
+      }),
     };
   });
 }

@@ -92,7 +92,9 @@ function hasSettled(world: World, story: Delivered): boolean {
 }
 
 export function isMerged({ github }: World, { pull }: Delivered): boolean {
-  return github.pullRequests().some(({ repo, number, merged }) => repo === MERGING_REPO && number === pull && merged);
+  return github
+    .pullRequests()
+    .some(({ repo, number, merged }) => repo === MERGING_REPO && number === pull && merged);
 }
 
 function statusOf(issue: StandInIssue): string {

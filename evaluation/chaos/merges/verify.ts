@@ -50,25 +50,38 @@ async function observeStory(
   const agentRuns = (["worker", "auditor"] as const).flatMap((role) => world.desk.runs(number, role));
 
   return {
-    "Nothing merged twice": [landings.filter(({ stories }) => stories.includes(number)).length, merged ? 1 : 0],
+    "Nothing merged twice": [
+      landings.filter(({ stories }) => stories.includes(number)).length,
+      merged ? 1 : 0,
+    ],
     // Being sent back starts a round, and costs no attempt.
     "Merged, or back with the worker": [
       dispatches.map((one) => [one.state, one.pullRequestState, one.round, one.attempt]),
       [["done", merged ? "merged" : "open", sentBack ? 2 : 1, 1]],
     ],
     "Nothing said twice of a merge": [
-      [statuses.length, mergeCommentsOn(story).length, headings.filter((one) => PASS.includes(one)), repeatsIn(others), repeatsIn(pingTypes)],
+      [
+        statuses.length,
+        mergeCommentsOn(story).length,
+        headings.filter((one) => PASS.includes(one)),
+        repeatsIn(others),
+        repeatsIn(pingTypes),
+      ],
       [1, 1, sentBack ? [...PASS, ...PASS] : PASS, [], []],
     ],
     ...(merged && {
-      "No agent ran for a merge": [agentRuns.filter(({ startedAt }) => startedAt > (askedAt ?? 0)).map(({ id }) => id), []],
-    }),
-    ...(sentBack && plan.kind === "clash" && {
-      "The worker saw the failed check": [
-        await world.shop.remote.git("show", `${story.branch}:ports/story-${number}`),
-        `2${number}`,
+      "No agent ran for a merge": [
+        agentRuns.filter(({ startedAt }) => startedAt > (askedAt ?? 0)).map(({ id }) => id),
+        [],
       ],
     }),
+    ...(sentBack &&
+      plan.kind === "clash" && {
+        "The worker saw the failed check": [
+          await world.shop.remote.git("show", `${story.branch}:ports/story-${number}`),
+          `2${number}`,
+        ],
+      }),
   };
 }
 
@@ -79,7 +92,10 @@ async function observeLanding(world: World, cases: PlayedCase[], landing: Landin
   );
   const green = { "Each landed commit is green": [landing.clashes, []] } satisfies Observations;
   if (!found || found.askedAt === undefined || more.length > 0)
-    return { ...green, "Nothing merged without a ground": [landing.stories, "one story that the maintainer asked for"] };
+    return {
+      ...green,
+      "Nothing merged without a ground": [landing.stories, "one story that the maintainer asked for"],
+    };
 
   const { story, askedAt } = found;
   const checked = world.shop.checkRuns().some(({ tree, passed }) => passed && tree === landing.tree);
@@ -93,7 +109,10 @@ async function observeLanding(world: World, cases: PlayedCase[], landing: Landin
     ],
     "Each landed tree was checked": [checked || excused, true],
     "Each landing reported truly": [
-      { merged: said.includes("Merged as") && said.includes(landing.commit.slice(0, 7)), unchecked: said.includes("was not checked") },
+      {
+        merged: said.includes("Merged as") && said.includes(landing.commit.slice(0, 7)),
+        unchecked: said.includes("was not checked"),
+      },
       { merged: true, unchecked: !checked },
     ],
   };
@@ -120,7 +139,9 @@ function patchOf({ shop }: World, from: string, to: string): Promise<string> {
 }
 
 function mergeCommentsOn({ page }: Delivered): string[] {
-  return threadOf(page.conversation).comments.filter(({ heading }) => heading === "Merge").map(({ body }) => body);
+  return threadOf(page.conversation)
+    .comments.filter(({ heading }) => heading === "Merge")
+    .map(({ body }) => body);
 }
 
 function repeatsIn(texts: string[]): string[] {
