@@ -9,7 +9,7 @@ export const MERGING_REPO = "acme/shop";
 const PUSH_TRIES = 5;
 
 /** A line of the log that agents/check.sh writes. */
-export interface CheckRun {
+interface CheckRun {
   tree: string;
   passed: boolean;
   endedAt: number;
