@@ -302,6 +302,7 @@ test("the commands for node:test write their report, and focus runs only its fil
 
 test("a broken manifest or workflow is named, and scripts that call each other end", async () => {
   await expect(detect({ "package.json": "{" })).rejects.toThrow("package.json is not");
+  expect((await detect({ ".gitea/workflows/ci.yml": "a: [" })).notes[0]).toContain(".gitea/workflows/ci.yml");
   expect((await detect({ ".github/workflows/ci.yml": "a: [" })).notes[0]).toContain(
     "ci.yml could not be read",
   );

@@ -16,7 +16,8 @@ export interface CiJob {
 
 /** Stands for an expression whose value only the CI system knows. A command with a `$` is never proposed. */
 const UNRESOLVED = "$UNRESOLVED";
-const FOLDER = ".github/workflows";
+/** Gitea and Forgejo take the same syntax, and read only the first of these that has a workflow. */
+const FOLDERS = [".forgejo/workflows", ".gitea/workflows", ".github/workflows"];
 const SHIPPING = /release|deploy|publish/i;
 const SECONDARY =
   /e2e|integration|bench|compat|nightly|downstream|ecosystem|browser|miri|fuzz|cover|example|smoke|docs?\b|msrv|min|old|multiple|canary|wasm|android|deno|bun|edge|lint/i;
@@ -59,19 +60,23 @@ type CiWorkflow = z.infer<typeof workflowSchema>;
 export function readCiJobs(files: ProjectFiles): { jobs: CiJob[]; unreadable: string[] } {
   const jobs: (CiJob & { rank: number })[] = [];
   const unreadable: string[] = [];
-  for (const file of files.list(FOLDER).filter((name) => /\.ya?ml$/.test(name))) {
-    const document = parseDocument(files.read(FOLDER, file), {
+  const workflowsIn = (folder: string): string[] =>
+    files.list(folder).filter((name) => /\.ya?ml$/.test(name));
+  const folder = FOLDERS.find((one) => workflowsIn(one).length > 0);
+  if (folder === undefined) return { jobs, unreadable };
+  for (const file of workflowsIn(folder)) {
+    const document = parseDocument(files.read(folder, file), {
       schema: "failsafe",
       merge: true,
       logLevel: "error",
     });
     const workflow = document.errors.length > 0 ? undefined : workflowSchema.safeParse(document.toJS()).data;
-    if (!workflow) unreadable.push(`${FOLDER}/${file}`);
+    if (!workflow) unreadable.push(`${folder}/${file}`);
     if (!workflow || !judgesChanges(file, workflow.on)) continue;
     for (const [id, job] of Object.entries(workflow.jobs)) {
       if (SHIPPING.test(id) || job.environment || /^(?:windows|macos)/i.test(job["runs-on"])) continue;
       const rank = rankOf(posix.parse(file).name) + rankOf(id);
-      jobs.push({ source: `${FOLDER}/${file}`, ...resolveJob(workflow, job), rank });
+      jobs.push({ source: `${folder}/${file}`, ...resolveJob(workflow, job), rank });
     }
   }
   return { jobs: jobs.toSorted((a, b) => a.rank - b.rank), unreadable };
