@@ -11,10 +11,11 @@ const NEXT_STEPS: Record<Reason, string> = {
   task_rewritten: "Read the issue as it is now. If that is what you want, assign the bot again.",
   task_unsettled: `Once the issue has stopped changing, ${RETRY}.`,
   follow_ups_exhausted: `Find out why the pull request keeps needing more work. To let the worker continue, ${RETRY}.`,
-  merge_failed: "Remove the cause, then comment `/countersign merge`, or merge it by hand.",
+  merge_failed:
+    "Remove the cause, then comment `/countersign merge` on the pull request, or merge it by hand.",
   ci_failing: `Do what the check asks for, or run it again. To have the worker try again, ${RETRY}, followed by guidance. To have the bot disregard a check, add it to \`pullRequests.ignoreChecks\`.`,
   merging_suspended:
-    "To allow unreviewed merging again, comment `/countersign merge` on this issue, or run `countersign merge` on it.",
+    "To allow unreviewed merging again, comment `/countersign merge` on the merged pull request, or run `countersign merge` on this issue.",
   permission_needed:
     "Comment `/countersign approve` to allow it for one run, or `/countersign approve always` for this issue. To refuse, reply to the bot.",
   confirmation_needed: "Comment `/countersign approve` to start, or `/countersign stop`.",

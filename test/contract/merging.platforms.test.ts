@@ -43,7 +43,13 @@ test.each([...HOSTS, "linear to github"] as const)(
     expect(await rename.pull.mergeCommit()).toBeNull();
 
     await rename.issue.comment("/countersign merge");
-    await lands(world, rename, "a person said `merge`");
+    if (pairing === "linear to github") {
+      expect(await rename.issue.says("Answer")).toContain("on the pull request");
+      await world.quiet();
+      expect(await rename.pull.mergeCommit()).toBeNull();
+      await rename.conversation.comment("/countersign merge");
+    }
+    await lands(world, rename, "a person said `merge`.\n\nThe command came from ");
     await user.conversation.comment("/countersign merge");
     const worker = await world.worker();
     expect(worker.prompt).toMatch(/fails once main, as it is now, is merged in[^]*lib\.txt.*No such file/);

@@ -89,6 +89,9 @@ test("a suspension outlives retention, a later round, later merges, and a loss o
 
 test("`merge` on the issue ends the suspension unless it was written earlier, and the same red CI does not renew it", () => {
   const suspended = make.play(land().dispatch, red).dispatch;
+  expect(make.play(suspended, make.commanded("merge", { offHost: true })).dispatch?.watched).toEqual(
+    suspended.watched,
+  );
   const early = make.play(suspended, make.commanded("merge", { at: make.START }));
   expect(whyOf(early.dispatch)).toContain("lint");
 

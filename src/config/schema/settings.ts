@@ -84,7 +84,7 @@ const limitsSchema = z.strictObject({
   followUps: wholeNumber(0)
     .default(5)
     .describe(
-      "How many rounds reviews, failing CI and conflicts may start on one pull request before a person must `retry`.",
+      "How many rounds reviews, failing CI, conflicts and the merge queue may start on one pull request before a person must `retry`.",
     ),
   runsPerHour: wholeNumber(1)
     .default(30)

@@ -79,6 +79,8 @@ export interface Commanded extends UserAction {
   /** The entry point that an operator used. The service's own commands have none. */
   entryPoint?: EntryPoint;
   seen?: OperatorView;
+  /** For `merge`: the comment is on a tracker that cannot tell whether its author may write to the repo. */
+  offHost?: boolean;
   /** For `audit` and `retry` on someone else's pull request: that pull request as it is now. */
   reading?: PullReading;
   /** For `include`: the comment as the tracker has it, or why none can be passed on. */

@@ -97,7 +97,7 @@ function suspend(before: Dispatch, merge: WatchedMerge, why: string, at: number)
 function onMergeCommand(dispatch: Dispatch, command: Commanded, decision: Decision, now: number): Decision {
   const { ignored } = decision;
   const repo = dispatch.watched?.find(({ suspension }) => suspension)?.repo ?? dispatch.target?.repo;
-  if (repo === undefined || ignored?.reason === "duplicate") return decision;
+  if (repo === undefined || command.offHost || ignored?.reason === "duplicate") return decision;
   const at = Math.min(now, command.at + STAMP_ERROR_MS);
   const lifted = withoutSuspensions(dispatch, repo, at);
   const by = command.by.name;

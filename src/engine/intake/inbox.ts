@@ -79,6 +79,10 @@ async function applyEntry(
   if (typeof event === "string") return { issue, reason: "not_for_the_bot", detail: event };
   const complete =
     event.type === "commanded" ? await withInclusion(services.platforms, event, signal) : event;
+  if (complete.type === "commanded" && complete.verb === "merge" && dispatch?.target) {
+    const host = services.platforms.hostOf(dispatch.target.repo);
+    complete.offHost = host !== undefined && host.platform !== entry.tracker;
+  }
   const { ignored } = await services.dispatcher.apply(dispatchId, eventId, complete);
   return ignored && { issue, ...ignored };
 }

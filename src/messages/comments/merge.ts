@@ -17,15 +17,21 @@ export function mergeComment(
   room: Room,
 ): string {
   const text = landing
-    ? merged(landing, merge, commitLink(target, landing.commit))
+    ? merged(landing, merge, commitLink(target, landing.commit), room)
     : pending(merge, commitLink(target, merge.commit), room);
   return paragraphs("## Merge", text);
 }
 
-function merged({ ground, unchecked }: Landing, { stop }: MergeState, commit: string): string {
+function merged(
+  { ground, unchecked }: Landing,
+  { stop, command }: MergeState,
+  commit: string,
+  room: Room,
+): string {
   if (!ground) return `A person merged this as ${commit}.`;
   return paragraphs(
     `Merged as ${commit}, because ${GROUNDS[ground]}.`,
+    ground === "command" && command && room.inline(`The command came from ${command.by}.`),
     stop && "The `stop` came too late: the code host had already been asked to merge.",
     unchecked && "**What landed was not checked**, since the base moved at the last moment.",
   );

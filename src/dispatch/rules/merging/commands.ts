@@ -9,6 +9,11 @@ import { inspectIn, isUnderWay, leaveQueue, mergeStateOf } from "./queue.js";
 
 /** Only records the ground. The pull request joins the queue once an inspection has found all else in order. */
 export function merge(dispatch: Dispatch, command: Commanded, { now }: DecisionContext): Decision {
+  if (command.offHost) {
+    const detail =
+      "Say `/countersign merge` on the pull request. Only its code host knows who may write to the repository.";
+    return ignore(dispatch, "not_now", detail);
+  }
   const pass = passToMerge(dispatch);
   const known = mergeStateOf(dispatch, now);
   if (typeof pass === "string" || !known)
