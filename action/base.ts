@@ -9,12 +9,12 @@ import { Repository } from "../src/git/repository.js";
 import { isWithin } from "../src/sandbox/filesystem/paths.js";
 import { loadConfig } from "../src/service/config.js";
 import type { ActionJob } from "./job.js";
-import type { AuditedPull } from "./pull-request.js";
+import type { ActionPull } from "./pull-request.js";
 
 /** Checks out the base's tip in an empty folder, and fetches `head`. The token is passed in the environment, not stored. */
 export async function checkOutBase(
   folder: string,
-  { remote, baseBranch }: AuditedPull,
+  { remote, baseBranch }: ActionPull,
   head: string,
   signal: AbortSignal,
 ): Promise<string> {

@@ -7,12 +7,12 @@ import { shorten } from "../src/common/text.js";
 import { paragraphs } from "../src/messages/layout.js";
 import { codeBlock } from "../src/messages/safe-text.js";
 import { type ActionJob, readJob } from "./job.js";
-import { type AuditedPull, openPull } from "./pull-request.js";
+import { type ActionPull, openPull } from "./pull-request.js";
 import { type ActionVerdict, auditPull } from "./verdict.js";
 
 const NO_VERDICT = "The audit could not run";
 const READ_ONLY =
-  "The job's token may not write the comment or the status. It needs `pull-requests: write` and `statuses: write`, and a fork's never has them.";
+  "The job's token may not write the comment or the status. It needs `pull-requests: write` and `statuses: write`, which a fork's job lacks by default.";
 const LONGEST_ERROR = 4000;
 
 const { env, stdout, stderr } = process;
@@ -31,7 +31,7 @@ async function auditAndPublish(job: ActionJob): Promise<ActionVerdict> {
   return { ...verdict, markdown: paragraphs(verdict.markdown, READ_ONLY) };
 }
 
-async function publish(job: ActionJob, pull: AuditedPull, verdict: ActionVerdict): Promise<boolean> {
+async function publish(job: ActionJob, pull: ActionPull, verdict: ActionVerdict): Promise<boolean> {
   const { outcome, summary, markdown } = verdict;
   // An error may quote a secret, which the runner masks in its own pages but not in a comment.
   const body =

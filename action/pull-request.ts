@@ -27,26 +27,32 @@ const JOB_IDENTITY: Identity = {
 
 const issueSchema = z.object({ title: z.string(), body: z.string().nullable(), user: userSchema.nullable() });
 
-export interface AuditedPull {
+interface PullTask {
+  task: IssueText;
+  isAuthorsTask: boolean;
+  /** A sentence for the verdict that says where the task came from. */
+  source: string;
+}
+
+export interface ActionPull {
   baseBranch: string;
   webUrl: string;
   remote: GitRemote;
-  /** `source` is a sentence for the verdict that says where the task came from. */
-  readTask(): Promise<{ task: IssueText; source: string }>;
+  readTask(): Promise<PullTask>;
   /** False if the token may not write, as for a fork. */
   setStatus(state: "pending" | "success" | "failure", description: string): Promise<boolean>;
   /** Creates or edits the one comment. False if the token may not write. */
   showVerdict(body: string): Promise<boolean>;
 }
 
-export async function openPull(job: ActionJob, signal: AbortSignal): Promise<AuditedPull> {
+export async function openPull(job: ActionJob, signal: AbortSignal): Promise<ActionPull> {
   const { repo, number, head } = job;
   const context = contextFor(job, signal);
   const host = createCodeHost(() => context, context.api);
   const { cloneUrl, webUrl } = await host.locate(repo, signal);
   const { base, text } = await host.readPullRequest(repo, number, signal);
 
-  async function readTask(): Promise<{ task: IssueText; source: string }> {
+  async function readTask(): Promise<PullTask> {
     const closed = await host.issuesClosedBy(repo, number, signal);
     const route = "GET /repos/{owner}/{repo}/issues/{number}";
     const issues = await Promise.all(
@@ -55,12 +61,13 @@ export async function openPull(job: ActionJob, signal: AbortSignal): Promise<Aud
     const [first, ...others] = issues;
     if (!first) {
       const source = "The task is the pull request's description, so its author wrote the task.";
-      return { task: { title: text.title, description: text.body }, source };
+      return { task: { title: text.title, description: text.body }, isAuthorsTask: true, source };
     }
     const sections = [first.body ?? "", ...others.map(({ title, body }) => `# ${title}\n\n${body ?? ""}`)];
     const byAuthor = issues.some(({ user }) => user?.id === job.authorId);
     return {
       task: { title: first.title, description: sections.join("\n\n") },
+      isAuthorsTask: byAuthor,
       source: `The task is ${closed.map(({ identifier }) => identifier).join(" and ")}.${byAuthor ? " The pull request's author wrote the task." : ""}`,
     };
   }

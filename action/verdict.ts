@@ -11,7 +11,7 @@ import { COMMENT_LIMIT } from "../src/platforms/forge/marker.js";
 import { removeTree } from "../src/sandbox/filesystem/scratch.js";
 import { checkOutBase, loadBaseConfig } from "./base.js";
 import type { ActionJob } from "./job.js";
-import type { AuditedPull } from "./pull-request.js";
+import type { ActionPull } from "./pull-request.js";
 
 export interface ActionVerdict {
   outcome: AuditOutcome | "error";
@@ -25,16 +25,16 @@ export interface ActionVerdict {
 export async function auditPull(
   terminal: Omit<Terminal, "cwd">,
   job: ActionJob,
-  pull: AuditedPull,
+  pull: ActionPull,
   signal: AbortSignal,
 ): Promise<ActionVerdict> {
   const cwd = await mkdtemp(join(tmpdir(), "countersign-base-"));
   try {
     const base = await checkOutBase(cwd, pull, job.head, signal);
     const config = await loadBaseConfig(cwd, job, terminal.environment);
-    const { task, source } = await pull.readTask();
+    const { source, ...task } = await pull.readTask();
     const audited = await withTicker({ ...terminal, cwd }, (ticking) =>
-      auditRef(ticking, config, { ref: job.head, base, task, sandbox: true }),
+      auditRef(ticking, config, { ref: job.head, base, ...task, sandbox: true }),
     );
     // If the base was merged in, the audited commit exists only on this runner, so it cannot be linked to.
     const isMerge = audited.report.commit !== job.head;

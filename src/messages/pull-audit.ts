@@ -3,6 +3,17 @@ import type { Dispatch } from "../dispatch/model/dispatch.js";
 import type { AuditedPull } from "../dispatch/model/pull-audit.js";
 import { gradeSummary } from "./sections/grade.js";
 
+interface PullAuditStatus {
+  state: "success" | "failure" | "pending";
+  description: string;
+}
+
+export const SHARED_COMMIT_STATUS: PullAuditStatus = {
+  state: "pending",
+  description:
+    "This commit passed in one pull request, but not in another. Audit that one too, or close it and say retry.",
+};
+
 export function pullAuditSummary({ state, detail, audit }: Dispatch, { head }: AuditedPull): string {
   const commit = `commit ${head.slice(0, 10)}`;
   if (state === "done") return `The ${commit} passed its audit. ${gradeSummary(audit)}`.trim();
@@ -16,9 +27,7 @@ export function stateLabel({ state, reason }: Pick<Dispatch, "state" | "reason">
 }
 
 /** The commit status. Null if the verdict is no longer on record, so that the status which it set stays. */
-export function pullAuditStatus(
-  dispatch: Dispatch,
-): { state: "success" | "failure" | "pending"; description: string } | null {
+export function pullAuditStatus(dispatch: Dispatch): PullAuditStatus | null {
   const { state, reason, detail, audit } = dispatch;
   if (state === "done") return audit && { state: "success", description: `Passed. ${gradeSummary(audit)}` };
   if (reason === "audit_failed")

@@ -13,9 +13,9 @@ const ROOT = join(import.meta.dirname, "../..");
 const BOT = "github-actions[bot]";
 const REGISTRY_TOKEN = "registry-token-5f3a9c0e71";
 
-/** Passes the change, and names the task's title as its criterion. */
+/** Passes the change, and names the task's title as its criterion, with whether it was quoted as data. */
 const AUDITOR = `const prompt = require("node:fs").readFileSync(0, "utf8");
-  ${APPROVE_ALL.replace('"It works"', "/Task \\w+/.exec(prompt)[0]")}`;
+  ${APPROVE_ALL.replace('"It works"', "/Task \\w+/.exec(prompt)[0] + (/own author wrote the following/.test(prompt) ? ', quoted' : '')")}`;
 
 /** Fails if any process that it can see, or any git config, holds the job's token. */
 const NO_TOKEN = `! grep -qaE 'gh[s]_|[e]xtraheader' /proc/[0-9]*/environ && ! git config --list | grep -qi '[e]xtraheader'`;
@@ -114,7 +114,7 @@ test("a pull request is audited by the base's config and program, and a later pu
     statuses: ["countersign/audit pending", "countersign/audit success"],
     comments: [expect.stringContaining(passed.summary.trim())],
   });
-  expect(passed.summary).not.toMatch(/wrote the task|sandbox was off/);
+  expect(passed.summary).not.toMatch(/wrote the task|, quoted|sandbox was off/);
 
   await remote.push({ "greeting.txt": "bye\n", "countersign.yaml": "repos: { acme/shop: {} }\n" }, "work");
   expect(await runJob()).toMatchObject({
@@ -149,7 +149,7 @@ test("a fork is refused under pull_request_target, and otherwise gets no setupEn
   expect(fork, fork.summary).toMatchObject({
     exitCode: 0,
     summary: expect.stringMatching(
-      /its author wrote the task[\s\S]*Task FromDescription[\s\S]*may not write/,
+      /its author wrote the task[\s\S]*Task FromDescription, quoted[\s\S]*may not write/,
     ),
     statuses: [],
     comments: [],

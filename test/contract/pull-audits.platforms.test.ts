@@ -4,12 +4,18 @@ import { offer } from "../e2e/support/pull-audits.js";
 import { until } from "../e2e/support/until.js";
 
 test.each(HOSTS)(
-  "%s: a person's pull request is audited when asked, and a push voids that",
+  "%s: a person's pull request is audited when asked, and an edit or a push voids that",
   async (pairing) => {
     const world = await startPairing(pairing);
-    const { pull, comment, says, hasStatus, unread } = await offer(world, { body: "Make it friendly." });
+    const { pull, comment, says, shows, hasStatus, unread } = await offer(world, {
+      body: "Make it friendly.",
+    });
     await world.host.push({ "later.txt": "on the base\n" });
     await comment("/countersign audit", "outsider");
+    await comment("/countersign status");
+    expect(await says("Answer")).toContain("has not been audited");
+    await comment("/countersign help");
+    expect(await says("Answer")).toContain("`audit`");
     await world.quiet();
     expect((await world.api("/dispatches")).body.items).toEqual([]);
 
@@ -22,6 +28,13 @@ test.each(HOSTS)(
     await hasStatus("success");
     await comment("/countersign publish");
     expect(await says("Answer")).toContain("only audits");
+    expect((await world.cli("list")).stdout).toMatch(/ done +audit +judged /);
+    expect((await world.cli("show", `${world.host.repo}#${pull.number}`)).stdout).toContain(
+      "audit 1 of someone else's pull request",
+    );
+    await pull.edit({ body: "Make it formal." });
+    await shows("The task has changed");
+    await hasStatus("pending");
 
     const head = await pull.push({ "greeting.txt": "goodbye\n" });
     await hasStatus("pending");
@@ -95,4 +108,32 @@ test("a conflict is said, and the bot's own pull request is rechecked", async ()
   await other.comment("/countersign audit");
   await other.shows("conflicts with main");
   await other.hasStatus("pending");
+});
+
+test("a pass does not show on another pull request that has the same commit", async () => {
+  const world = await startPairing("github");
+  const first = await offer(world, {});
+  async function pass(command: string) {
+    await first.comment(`/countersign ${command}`);
+    (await world.auditor()).passes();
+    await first.says("Audit passed");
+    await world.quiet();
+  }
+  await pass("audit");
+  await first.hasStatus("success");
+
+  await world.remote.git("branch", "release", "main");
+  const second = await world.github.pullRequest(first.pull.number).openAlsoInto("release");
+  await first.hasStatus("pending");
+  await pass("retry");
+  await first.hasStatus("pending");
+
+  await second.close();
+  await pass("retry");
+  await first.hasStatus("success");
+  await first.pull.close();
+  await second.reopen();
+  await first.hasStatus("pending");
+  const states = (await world.host.statuses(await first.pull.head())).map(({ state }) => state);
+  expect(states.filter((state) => state === "success")).toHaveLength(2);
 });

@@ -2,6 +2,7 @@ import { expect, onTestFinished, test } from "vitest";
 import type { AuditReport, Diff } from "../../src/dispatch/model/audit-report.js";
 import type { MergeConditions } from "../../src/dispatch/model/merge.js";
 import { audited, commanded, delivered, inspected, type Move, stepFinished } from "../dispatch/builders.js";
+import { PULL, reading } from "../dispatch/pull-reading.js";
 import { startWorld } from "../e2e/support/world.js";
 import { place, PROVEN, withUnproven } from "../support/graded.js";
 import { expectText, launchBrowser, openPage, photograph } from "./browser.js";
@@ -129,4 +130,15 @@ test("the dashboard shows each grade, marks the unproven lines in words, and jum
   await expectText(page.getByRole("region", { name: "By grade" })).toMatch(/Proven\s+1\s+0\s+1\s+Judged\s+0/);
   await expectText(page.getByRole("main")).toMatch(/Proven\s+1\s+Judged\s+1/);
   await photograph(page, "graded-stats");
+
+  const other = await store(
+    world.store,
+    PULL,
+    [{ type: "pull-read", reading: reading({ automatic: true }) }],
+    { at },
+  );
+  await page.goto(`${url}/#/dispatches/${other.id}`);
+  await expectText(page.locator(".facts").first()).toMatch(
+    /#13 open\s*Audit\s*1, of someone else's pull request\s*Tier/i,
+  );
 });

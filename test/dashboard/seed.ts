@@ -26,9 +26,10 @@ export function issueNumber(number: number, title: string, changes: Partial<Issu
 export async function store(redis: Redis, issue: Issue, moves: Move[], { at = START, paceMs = 1000 } = {}) {
   const dispatchId = dispatchIdOf(issue);
   let basis = await loadDispatch(redis, dispatchId);
-  const opening = basis.dispatch
-    ? []
-    : [requested({ issue, at }), ...(moves[0]?.type === "task-read" ? [] : [taskRead()])];
+  const opening =
+    basis.dispatch || moves[0]?.type === "pull-read"
+      ? []
+      : [requested({ issue, at }), ...(moves[0]?.type === "task-read" ? [] : [taskRead()])];
   const task = { title: issue.title, description: "", remarks: [] };
 
   async function apply(move: Move, now: number) {

@@ -3,42 +3,15 @@ import { briefOf } from "../../src/agents/prompt/brief.js";
 import { decide } from "../../src/dispatch/decide.js";
 import { VERBS } from "../../src/dispatch/model/events.js";
 import { currentPass } from "../../src/dispatch/model/grade.js";
-import { FORK_SETTLE_MS } from "../../src/dispatch/rules/commands/audit.js";
 import { memoOf } from "../../src/engine/recovery/memos.js";
 import { pullAuditStatus } from "../../src/messages/pull-audit.js";
 import { countsBetween } from "../../src/store/counters.js";
 import * as make from "./builders.js";
+import { HEAD, PULL, reading } from "./pull-reading.js";
 
-const { play, started, commanded, LATER, START } = make;
-const HEAD = "a".repeat(40);
+const { play, started, commanded, START } = make;
 const NEXT = "b".repeat(40);
-const URL = "https://github.com/acme/api/pull/13";
-const PULL = { tracker: "github", id: "acme/api#13", identifier: "acme/api#13", title: "Add tax", url: URL };
 
-function reading({
-  baseBranch = "main",
-  automatic = false,
-  refusal = null,
-  ...pull
-}: Record<string, unknown> = {}) {
-  const fixed = { number: 13, url: URL, state: "open", head: HEAD, headRef: "refs/pull/13/head" };
-  const usual = {
-    headSince: START,
-    fromFork: false,
-    draft: false,
-    taskDigest: "one",
-    ownTask: true,
-    readAt: 5,
-  };
-  return {
-    pull: { ...fixed, ...usual, ...pull },
-    issue: PULL,
-    target: { repo: "acme/api", baseBranch, branch: "countersign/pull/13", webUrl: null },
-    author: { id: "2", name: "author", mention: "@author" },
-    automatic,
-    refusal,
-  };
-}
 const read = (changes = {}) => ({ type: "pull-read", reading: reading(changes) });
 const ask = (changes = {}, command = {}) =>
   commanded("audit", { issue: PULL, reading: reading(changes), ...command });
@@ -100,16 +73,29 @@ test("a push to a draft waits until it is ready, and closing ends an audit", () 
 });
 
 test.each([
-  ["was seen well before", LATER - FORK_SETTLE_MS, "", true],
-  ["was seen just before", LATER - 1000, "", false],
-  ["was seen afterwards", LATER + 1000, "", false],
-  ["is named in full", LATER + 1000, HEAD, true],
-  ["is named by a short hash", LATER + 1000, HEAD.slice(0, 12), false],
-  ["is not the one named", 0, NEXT, false],
-])("a fork's commit that %s", (_, headSince, text, runs) => {
-  const { dispatch, effects } = play(null, ask({ fromFork: true, headSince }, { text }));
+  ["is not named", "", false],
+  ["is named in full", HEAD, true],
+  ["is named by a short hash", HEAD.slice(0, 12), false],
+  ["is not the one named", NEXT, false],
+])("a fork's commit that %s", (_, text, runs) => {
+  const { dispatch, effects } = play(null, ask({ fromFork: true }, { text }));
   expect(dispatch?.run?.stage).toBe(runs ? "audit" : undefined);
   expect(JSON.stringify(effects).includes(`/countersign audit ${HEAD}`)).toBe(!runs);
+});
+
+test("retry runs a fork's commit that was named before, and no two commands run one that was not", () => {
+  const fork = { fromFork: true };
+  const stuck = play(null, ask(fork, { text: HEAD }), started, make.failed(true)).dispatch!;
+  expect(play(stuck, commanded("retry", { id: "again" })).dispatch?.run?.stage).toBe("audit");
+
+  const pushed = { ...fork, head: NEXT };
+  const unseen = commanded("retry", { id: "again", reading: reading(pushed) });
+  expect(play(stuck, unseen).dispatch?.run).toBeNull();
+  const seen = play(stuck, read(pushed)).dispatch!;
+  const closed = play(seen, read({ ...pushed, state: "closed" }), read(pushed)).dispatch!;
+  for (const dispatch of [seen, closed])
+    for (const verb of VERBS)
+      expect(play(dispatch, commanded(verb, { id: "first" }), unseen).dispatch?.run, verb).toBeNull();
 });
 
 test("a refusal is answered, and leaves no dispatch", () => {

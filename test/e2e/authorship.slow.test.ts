@@ -44,7 +44,7 @@ test("the worker's words survive a rework, a person's edits survive rounds, and 
     (await world.worker()).does(action);
     return passesAudit(world, issue, conversation);
   }
-  await pull.describe(view().body.replace("None.", "None.\n\nShip on Monday."));
+  await pull.edit({ body: view().body.replace("None.", "None.\n\nShip on Monday.") });
   await round({ shell: "echo y > note.txt; git commit -qam 'Bad subject'", say: "I changed the note." });
   expect(await log("%s")).toBe(`Bad subject\n${TITLE}`);
 

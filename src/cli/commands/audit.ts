@@ -55,7 +55,13 @@ export async function audit(terminal: TickingTerminal, options: AuditOptions, re
 export function auditRef(
   terminal: TickingTerminal,
   loaded: Config,
-  request: SandboxOptions & { ref: string; base?: string; repo?: string; task: IssueText },
+  request: SandboxOptions & {
+    ref: string;
+    base?: string;
+    repo?: string;
+    task: IssueText;
+    isAuthorsTask?: boolean;
+  },
 ): Promise<Audited> {
   return withTemporaryData(async (dataDir, signal) => {
     const config = { ...loaded, dataDir };
@@ -68,7 +74,8 @@ export function auditRef(
     const agents = auditAgentsOf(config, branch.settings);
     const needed = [...agents.auditors, ...agents.examiners];
     const tools = await createTools(new LiveConfig(config), sandbox, needed, { environment, log });
-    const job = { ...agents, branch, identifier: request.ref, task: request.task, log, ticker };
+    const { ref: identifier, task, isAuthorsTask } = request;
+    const job = { ...agents, branch, identifier, task, isAuthorsTask, log, ticker };
     return auditLocally(tools.depsFor(config), job);
   });
 }

@@ -3,7 +3,7 @@ import { mkdtemp } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { Logger } from "pino";
-import { briefFor } from "../../agents/prompt/brief.js";
+import { asAuthorsClaim, briefFor } from "../../agents/prompt/brief.js";
 import { auditorCandidates, examinerCandidates } from "../../agents/supervision/candidates.js";
 import { withTracking } from "../../agents/supervision/progress.js";
 import { auditCommit, type Audited } from "../../audit/audit.js";
@@ -37,6 +37,8 @@ export interface LocalAuditJob extends AuditAgents {
   branch: LocalBranch;
   identifier: string;
   task: IssueText;
+  /** The agents get the task as quoted data, since someone who is not trusted may have written it. */
+  isAuthorsTask?: boolean;
   log: Logger;
   ticker: Ticker;
 }
@@ -69,9 +71,10 @@ export async function auditLocally(deps: RunnerDeps, job: LocalAuditJob): Promis
   const { name, baseBranch, ...branch } = job.branch;
   const tier = branch.settings.tier ?? deps.config.tier;
   const heading = { identifier, url: "", repo: name, baseBranch, attempt: 1, maxAttempts: 1, tier };
+  const brief = await briefFor(heading, { ...job.task, remarks: [] }, branch.settings);
   const subject: Omit<Subject, "directory"> = {
     ...branch,
-    brief: await briefFor(heading, { ...job.task, remarks: [] }, branch.settings),
+    brief: job.isAuthorsTask ? asAuthorsClaim(brief) : brief,
     branch: "countersign/audit",
     network: accessFor(deps.config, branch.settings),
     auditors: job.auditors.map((auditor) => withTracking(deps.agentNamed(auditor), ticker.track)),

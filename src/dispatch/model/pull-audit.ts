@@ -10,8 +10,6 @@ export const auditedPullSchema = z.object({
   head: z.hex(),
   /** The ref in the base's repo from which git can fetch `head`. */
   headRef: z.string().startsWith("refs/"),
-  /** When the service first saw `head` there. A commit's own dates prove nothing, since its author sets them. */
-  headSince: z.number(),
   fromFork: z.boolean(),
   draft: z.boolean(),
   /** Changes when the task does. */
@@ -35,7 +33,7 @@ export interface PullReading {
   refusal: string | null;
 }
 
-/** What a reading shows to have changed that makes an audit void, as a sentence. Null if nothing has. */
+/** Why the reading voids the audit, as a sentence. Null if it does not. */
 export function voidingChange(
   known: { pullAudit?: AuditedPull; target: { baseBranch: string } | null },
   { pull, target }: PullReading,

@@ -34,6 +34,8 @@ const HANDLERS: Record<Exclude<Verb, "status" | "help">, Handler> = {
   resend,
 };
 
+const NEVER_AUDITED = "This pull request has not been audited. To ask, comment `/countersign audit`.";
+
 const STEERING: Verb[] = ["plan", "workflow", "step", "split", "abandon"];
 
 /** These dispatch an issue that has no dispatch yet. */
@@ -68,6 +70,8 @@ function runCommand(known: Dispatch | null, command: Commanded, context: Decisio
     return ignore(dispatch, "bad_command", "A reply needs some text.");
   if (verb === "status" || verb === "help") {
     if (via !== "comment") return { dispatch: known, effects: [] };
+    if (verb === "status" && !dispatch && command.reading)
+      return { dispatch, effects: [serviceAnswer(issue, command.reading.refusal ?? NEVER_AUDITED)] };
     return {
       dispatch,
       effects: [{ kind: "explain", topic: verb, issue, dispatch, session: dispatch ? null : session }],

@@ -5,20 +5,21 @@ import { repoNamed } from "../../config/repo-names.js";
 import { type Dispatch, dispatchIdOf } from "../../dispatch/model/dispatch.js";
 import type { Commanded } from "../../dispatch/model/events.js";
 import type { Issue } from "../../dispatch/model/issue.js";
-import { pullAuditStatus } from "../../messages/pull-audit.js";
 import { instructionIn } from "../../platforms/addressing.js";
 import type { PullRequestFacts } from "../../platforms/code-host.js";
 import { isOurBranch } from "../../platforms/forge/names.js";
 import type { PullEvent, TrackerEvent } from "../../platforms/tracker.js";
-import { type PullAddress, type PullReaderDeps, readPull, sightPull } from "../../stages/pull-audit/read.js";
+import { fetchPull, type PullAddress, readPull } from "../../stages/pull-audit/read.js";
 import { claimTurn } from "../../store/claims.js";
 import { findByPull, loadDispatch } from "../../store/dispatches/queries.js";
 import type { IgnoredEvent } from "../../store/dispatches/records.js";
 import { upkeepJob } from "../jobs.js";
+import { markPull, withdrawOthersPass } from "../pull-status.js";
 import type { Services } from "../services.js";
 
 /** The sweep reads a pull request that it has left alone, such as a draft, again after this many sweeps. */
 const SWEEPS_BETWEEN_READS = 10;
+const VERBS_BEFORE_AN_AUDIT: Commanded["verb"][] = ["audit", "status", "help"];
 const headsSchema = z.record(z.string(), z.string());
 
 interface ConfiguredPull extends PullAddress {
@@ -49,7 +50,8 @@ export async function applyPullComment(
   const pull = pullNamed(services, place.tracker, place.identifier, place.url);
   const instruction = pull && (await instructionIn(remark.body, botNames, addressed));
   if (!pull || !instruction) return null;
-  if (instruction.verb !== "audit" && !(await auditOf(services, pull))) return null;
+  const known = await auditOf(services, pull);
+  if (!known && !VERBS_BEFORE_AN_AUDIT.includes(instruction.verb)) return null;
   if (!(await platforms.tracker(place.tracker).isAuthorised(place, by, signal)))
     return { ignored: { reason: "not_authorised", detail: `${by.name} may not direct the bot here.` } };
 
@@ -57,10 +59,10 @@ export async function applyPullComment(
   await recovery.check(issue, signal);
   const act = { issue, by, at, issueText: null, session: null };
   const command: Commanded = { type: "commanded", via: "comment", id: remark.id, ...instruction, ...act };
-  if (command.verb === "audit" || command.verb === "retry") {
-    const sighted = await sightPull(readerOf(services), pull, signal);
-    if (isOwn(sighted.facts)) return null;
-    command.reading = (await readPull(readerOf(services), pull, signal, sighted)).reading;
+  if (!known || command.verb === "audit" || command.verb === "retry") {
+    const fetched = await fetchPull(services, pull, signal);
+    if (isOwn(fetched.facts)) return null;
+    command.reading = (await readPull(services, pull, signal, fetched)).reading;
   }
   return dispatcher.apply(dispatchIdOf(issue), eventId, command);
 }
@@ -71,35 +73,17 @@ export async function inspectOtherPull(
   address: PullAddress,
   signal: AbortSignal,
 ): Promise<void> {
-  const sighted = await sightPull(readerOf(services), address, signal);
-  const { host, facts } = sighted;
+  const fetched = await fetchPull(services, address, signal);
+  const { host, facts } = fetched;
+  if (facts.state === "open") await withdrawOthersPass(services, address, facts.head, signal);
   const pull = { ...address, issue: host.conversationOf({ ...address, url: facts.url }) };
   if (isOwn(facts) || (modeOf(services, pull) !== "all" && !(await auditOf(services, pull)))) return;
   await services.recovery.check(pull.issue, signal);
-  const { reading } = await readPull(readerOf(services), pull, signal, sighted);
+  const { reading } = await readPull(services, pull, signal, fetched);
   const id = dispatchIdOf(pull.issue);
   await services.dispatcher.apply(id, randomUUID(), { type: "pull-read", reading });
   // This makes up for a status that could not be set when the state changed.
   await markPull(services, id, signal);
-}
-
-/** Sets the commit status from the dispatch as it now is, so the order and number of calls do not matter. */
-export function markPull(
-  { redis, shared, platforms }: Services,
-  dispatchId: string,
-  signal: AbortSignal,
-): Promise<void> {
-  return shared.exclusively(`mark-pull:${dispatchId}`, signal, async () => {
-    const { dispatch } = await loadDispatch(redis, dispatchId);
-    const status = dispatch && pullAuditStatus(dispatch);
-    if (!status || !dispatch.target || !dispatch.pullAudit) return;
-    const { target, pullAudit, round } = dispatch;
-    // A host skips a status that it has set before, so each audit of one commit needs a link of its own.
-    const url = `${pullAudit.url}#audit-${round.number}`;
-    await platforms
-      .hostOf(target.repo)
-      ?.markAudited(target.repo, pullAudit.head, status.description, url, signal, status.state);
-  });
 }
 
 /** Finds the pull requests whose webhooks were lost, in the repos that audit all of them. */
@@ -172,8 +156,4 @@ async function auditOf({ redis }: Services, { issue }: ConfiguredPull): Promise<
 
 function queueRead({ queues, config }: Services, { repo, number }: PullAddress): Promise<void> {
   return queues.add(upkeepJob(randomUUID(), { task: "read-pull", repo, number }, config.limits.debounce));
-}
-
-function readerOf({ config, platforms, shared }: Services): PullReaderDeps {
-  return { config, platforms, cache: shared };
 }

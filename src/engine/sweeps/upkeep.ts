@@ -9,8 +9,9 @@ import { loadDispatch } from "../../store/dispatches/queries.js";
 import { recordIgnored } from "../../store/ignored.js";
 import { type JobContext, retryJob } from "../../store/queues/retry.js";
 import { sendDeferredNotifications } from "../deferred-notifications.js";
-import { inspectOtherPull, markPull } from "../intake/pull-audits.js";
+import { inspectOtherPull } from "../intake/pull-audits.js";
 import { upkeepJobSchema, type UpkeepTask } from "../jobs.js";
+import { markPull } from "../pull-status.js";
 import type { Services } from "../services.js";
 import { isSuspended, restoreMerging, watchMerges } from "./merge-watch.js";
 

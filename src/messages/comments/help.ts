@@ -13,7 +13,7 @@ export const VERB_HELP: Record<Verb, string> = {
   reply:
     "Say something to the worker, or answer its question. It turns down a change, plan or tool that waits for approval",
   include: "Let the agents read an outsider's comment: the newest, or the one whose URL follows",
-  audit: "Audit a pull request, whoever opened it. The hash of the commit that you read may follow",
+  audit: "Audit a pull request, whoever opened it. For a fork, add the full hash of the commit that you read",
   resend: "Post again any comment that the tracker refused",
   plan: "Have a planner write the steps, or revise those that are left",
   workflow: "Run the workflow whose name follows",

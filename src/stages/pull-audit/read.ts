@@ -1,5 +1,4 @@
 // Reads someone else's pull request, and finds its task.
-import { z } from "zod";
 import { PermanentError } from "../../common/errors.js";
 import { repoNamed } from "../../config/repo-names.js";
 import type { Config } from "../../config/schema/settings.js";
@@ -9,11 +8,8 @@ import { textDigestOf } from "../../dispatch/model/task-changes.js";
 import { visibleMarkdown } from "../../markdown/read.js";
 import type { CodeHost, PullRequestFacts } from "../../platforms/code-host.js";
 import type { Platforms } from "../../platforms/connections.js";
-import type { SharedState } from "../../store/shared-state.js";
 
 const MOST_ISSUES = 5;
-const SIGHTING_KEPT_MS = 90 * 24 * 3_600_000;
-const sightingSchema = z.object({ head: z.string(), since: z.number() });
 
 export const FORK_NEEDS_SANDBOX =
   "A pull request from a fork is audited only in a sandbox, and this service runs without one.";
@@ -23,65 +19,57 @@ export interface PullAddress {
   number: number;
 }
 
-export interface PullReaderDeps {
+interface PullReaderDeps {
   config: Config;
   platforms: Platforms;
-  cache: Pick<SharedState, "get" | "set">;
 }
 
 /** `notes` and `caveats` are for the verdict. */
-export interface PullTask {
+interface PullTask {
   task: Task;
   ownTask: boolean;
   notes: string[];
   caveats: string[];
 }
 
-interface SightedPull {
+interface FetchedPull {
   host: CodeHost;
   facts: PullRequestFacts;
-  headSince: number;
   readAt: number;
 }
 
-/** Reads the pull request alone, and records since when its commit has been there. */
-export async function sightPull(
-  { platforms, cache }: PullReaderDeps,
+/** Reads the pull request without its task. */
+export async function fetchPull(
+  { platforms }: PullReaderDeps,
   { repo, number }: PullAddress,
   signal: AbortSignal,
-): Promise<SightedPull> {
+): Promise<FetchedPull> {
   const host = platforms.hostOf(repo);
   if (!host) throw new PermanentError(`The repository ${repo} has no code host in the config.`);
   const readAt = await platforms.timeOn(host.platform);
-  const facts = await host.readPullRequest(repo, number, signal);
-  const key = `pull-head:${host.platform}:${repo.toLowerCase()}:${number}`;
-  const stored = await cache.get(key);
-  const earlier = stored === null ? null : sightingSchema.parse(JSON.parse(stored));
-  if (earlier?.head === facts.head) return { host, facts, readAt, headSince: earlier.since };
-  const since = await platforms.timeOn(host.platform);
-  await cache.set(key, JSON.stringify({ head: facts.head, since }), SIGHTING_KEPT_MS);
-  return { host, facts, readAt, headSince: since };
+  return { host, readAt, facts: await host.readPullRequest(repo, number, signal) };
 }
 
 export async function readPull(
   deps: PullReaderDeps,
   address: PullAddress,
   signal: AbortSignal,
-  sighted?: SightedPull,
+  fetched?: FetchedPull,
 ): Promise<PullTask & { reading: PullReading }> {
   const { config } = deps;
   const { repo, number } = address;
-  const { host, facts, headSince, readAt } = sighted ?? (await sightPull(deps, address, signal));
+  const { host, facts, readAt } = fetched ?? (await fetchPull(deps, address, signal));
   const { url, state, head, headRef, fromFork, draft, author } = facts;
   const issue = { ...host.conversationOf({ repo, number, url }), title: facts.text.title };
   const closed = state === "open" ? await host.issuesClosedBy(repo, number, signal) : [];
   const found = await taskOf(deps, { host, repo, issue, facts }, closed, signal);
-  const { ownTask, task } = found;
-  const taskDigest = textDigestOf(task);
+  const { ownTask, task, caveats } = found;
+  // Closing one more issue changes the task, even if that issue is left out.
+  const taskDigest = textDigestOf({ ...task, description: [task.description, ...caveats].join("\n") });
   const mode = config.repos[repoNamed(config.repos, repo) ?? ""]?.pullRequests.audit ?? "never";
   const { webUrl } = await host.locate(repo, signal);
   const reading: PullReading = {
-    pull: { number, url, state, head, headRef, headSince, fromFork, draft, taskDigest, ownTask, readAt },
+    pull: { number, url, state, head, headRef, fromFork, draft, taskDigest, ownTask, readAt },
     issue,
     // This branch is never created. No issue's branch has a second slash, so none can have this name.
     target: { repo, baseBranch: facts.base, branch: `countersign/pull/${number}`, webUrl },

@@ -68,6 +68,7 @@ interface AnyPull {
   /** The maintainer merges it, with a merge commit. */
   merge(): Promise<void>;
   close(): Promise<void>;
+  edit(text: { body: string }): Promise<void>;
   /** Its current commit. */
   head(): Awaitable<string>;
   /** Null unless it is merged. */

@@ -73,6 +73,19 @@ export class GitHubPull {
     return new GitHubPull(world, activity, pull);
   }
 
+  /** Opens another pull request from the same branch, into `base`. */
+  async openAlsoInto(base: string): Promise<GitHubPull> {
+    const { world, activity } = this;
+    const { repo, title, body, draft, author, fork, head } = this.pull;
+    const ends = {
+      head: { ...head },
+      base: { ref: base, sha: (await commitOf(repo.path, `refs/heads/${base}`))! },
+    };
+    const pull = addPull(world, repo, { title, body, draft, author, fork, ...ends });
+    await activity.announcePull("opened", pull, author);
+    return new GitHubPull(world, activity, pull);
+  }
+
   head(): string {
     return this.pull.head.sha;
   }
@@ -199,7 +212,7 @@ export class GitHubPull {
   }
 
   /** The web editor saves lines with CRLF. */
-  describe(body: string): Promise<void> {
+  edit({ body }: { body: string }): Promise<void> {
     const changes = { body: { from: this.pull.body } };
     this.pull.body = body.replace(/\r?\n/g, "\r\n");
     return this.activity.announcePull("edited", this.pull, this.world.user("maintainer"), { changes });

@@ -11,7 +11,7 @@ import type { AuditReport } from "../../model/audit-report.js";
 import { predates } from "../../model/conversation.js";
 import { type Dispatch, pullRequestOf } from "../../model/dispatch.js";
 import type { Commanded } from "../../model/events.js";
-import { type AuditedPull, type PullReading, voidingChange } from "../../model/pull-audit.js";
+import { type PullReading, voidingChange } from "../../model/pull-audit.js";
 import { hasEnded } from "../../model/states.js";
 import { waitOf } from "../../waits.js";
 import { postVerdict, startAudit, withReading } from "../pull-audits.js";
@@ -19,9 +19,6 @@ import { blankDispatch } from "../rounds.js";
 import { withFindingsApproved } from "../runs/auditing.js";
 import { enterAndRun, startRun, unchanged, withPingOptions } from "../transitions.js";
 import { ack, resend, stop } from "./controls.js";
-
-/** How long a fork's commit must have been there before a comment that does not name it can be about it. */
-export const FORK_SETTLE_MS = 60_000;
 
 /** On the bot's own pull request, `audit` rechecks the current commit. */
 export function recheck(dispatch: Dispatch, command: Commanded, context: DecisionContext): Decision {
@@ -84,7 +81,8 @@ function requestAudit(
   if (reading?.refusal) return ignore(before, "not_now", reading.refusal);
   if (pull?.state !== "open") return ignore(before, "not_now", "Only an open pull request can be audited.");
 
-  if (!reading || voidingChange(before, reading) === null) {
+  const isUnchanged = !reading || voidingChange(before, reading) === null;
+  if (isUnchanged) {
     if (verb === "retry" && run && waitOf(dispatch)?.retry === "insist")
       return unchanged({ ...dispatch, run: { ...run, insist: true } });
     if (reason === "approval_needed" && verb === "audit")
@@ -99,7 +97,9 @@ function requestAudit(
         "That was written before the last audit ended. Say it again if it still applies.",
       );
   }
-  const doubt = doubtAboutCommit(pull, command);
+  // In any other state, this commit's audit has been asked for before.
+  const isFirstRequest = !isUnchanged || reason === "audit_needed";
+  const doubt = doubtAboutCommit(pull.head, command.text, pull.fromFork && isFirstRequest);
   if (doubt) return ignore(before, "stale", doubt);
 
   // As on an issue, only an operator can lift the loop breaker.
@@ -108,19 +108,16 @@ function requestAudit(
 }
 
 /**
- * No host says which commit a commenter was looking at. For a fork, the comment must name it in full, since an author
- * can make two commits with one short hash, or else the service must have seen it there well before the comment.
+ * No host says which commit a commenter had read, so a request to run a fork's code must name it. A short hash is not
+ * enough, since an author can make two commits that share one.
  */
-function doubtAboutCommit(
-  { head, headSince, fromFork }: AuditedPull,
-  { text, at }: Commanded,
-): string | null {
+function doubtAboutCommit(head: string, text: string, mustBeNamed: boolean): string | null {
   const named = /^`?([0-9a-f]{7,64})\b/i.exec(text)?.[1]?.toLowerCase();
   const advice = `Read that commit, then comment \`/countersign audit ${head}\`.`;
   if (named && !head.startsWith(named))
     return `The pull request has moved on from that commit to ${head}. ${advice}`;
-  if (!fromFork || named === head || headSince + FORK_SETTLE_MS <= at) return null;
-  return `This pull request is from a fork, and its commit ${head} may have been pushed after you looked. ${advice}`;
+  if (!mustBeNamed || named === head) return null;
+  return `This pull request is from a fork, so the command must give its commit's full hash. It is at ${head}. ${advice}`;
 }
 
 function approveFindings(waiting: Dispatch, command: Commanded, context: DecisionContext): Decision {
