@@ -110,7 +110,9 @@ test("a merge closes a Linear issue and cleans up, and a later reply gets a new 
   await world.github.mergePullRequest(1);
   await until("the issue to be closed", () => issue.state() === "Done");
   await world.quiet();
-  expect(await world.remote.git("for-each-ref", "--format=%(refname)")).toBe("refs/heads/main");
+  expect(await world.remote.git("for-each-ref", "--format=%(refname)")).toBe(
+    "refs/heads/main\nrefs/pull/1/head",
+  );
 
   await issue.reopen();
   await issue.comment("@acme-bot add a farewell too");
@@ -169,7 +171,9 @@ test("with the webhooks dropped, the sweep finds a review, a command and the mer
   await world.github.mergePullRequest(number);
   await until(
     "the clean-up",
-    async () => (await world.remote.git("for-each-ref", "--format=%(refname)")) === "refs/heads/main",
+    async () =>
+      (await world.remote.git("for-each-ref", "--format=%(refname)")) ===
+      `refs/heads/main\nrefs/pull/${number}/head`,
   );
   await issue.reaches("done");
 });
