@@ -48,6 +48,7 @@ test("one agent is a whole config", async () => {
       runsPerHour: 30,
       commentsPerHour: 40,
       freeDiskMb: 200,
+      mergeDelay: 300_000,
       memory: 8e9,
       disk: 20e9,
       reworks: 2,
