@@ -73,7 +73,9 @@ export async function init(terminal: Terminal, options: InitOptions, prompter?: 
   });
   await replaceFile(file, text, 0o644, (draft) => loadConfig(draft, environment));
 
-  if (publicUrl) steps.push(`Forward ${publicUrl} to port ${port ?? 4180} on this machine's 127.0.0.1.`);
+  const ownPort = port ?? 4180;
+  if (publicUrl && publicUrl !== `http://127.0.0.1:${ownPort}`)
+    steps.push(`Forward ${publicUrl} to port ${ownPort} on this machine's 127.0.0.1.`);
   const flag = options.config === DEFAULT_CONFIG ? "" : ` --config ${options.config}`;
   steps.push(`Check it all: countersign doctor${flag}`, `Start it: countersign serve${flag}`);
   steps.push(...platforms.map(({ firstStep }) => firstStep));

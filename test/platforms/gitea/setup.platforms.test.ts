@@ -64,6 +64,14 @@ async function doctor(gitea: object, names: string[]) {
     .join("\n");
 }
 
+test("init asks to forward the public URL, unless that is the service's own address", async () => {
+  const { project, publicUrl, args } = await newProject();
+  expect((await project.cli(...args)).stdout).toContain(`Forward ${publicUrl} to port 4180`);
+  const { code, stdout } = await project.cli(...args, "--force", "--port", new URL(publicUrl).port);
+  expect(code).toBe(0);
+  expect(stdout).not.toContain("Forward");
+});
+
 test("init makes the label and one signed webhook, however often it runs, and stores no admin token", async () => {
   const { repo, project, received, args } = await newProject();
   project.environment.GITEA_ADMIN_TOKEN = org.admin.token;
