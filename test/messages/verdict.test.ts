@@ -107,6 +107,17 @@ test.each([
   expect(verdict({ ...PROVEN, knockOuts: { ...PROVEN.knockOuts!, parts, noticed } })).toContain(sentence);
 });
 
+test.each([
+  [4, 3, "The base fails 3 of them."],
+  [1, 1, "The base fails it."],
+  [1, 0, "The base does not fail it."],
+])(
+  "with %i exam tests passed and %i failing on the base, the verdict says: %s",
+  (count, failOnBase, sentence) => {
+    expect(verdict({ ...PROVEN, exam: { ...EXAM, passed: count, failOnBase } })).toContain(sentence);
+  },
+);
+
 test("parts that were never tried are not said to have gone unnoticed", () => {
   const unproven = [{ path: "total.ts", from: 1, to: 2, why: "untried" as const, removal: false }];
   const text = verdict({ ...PROVEN, knockOuts: { parts: 1, noticed: 0, unproven } });

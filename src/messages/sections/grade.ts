@@ -104,7 +104,8 @@ export function examSentences(exam: ExamResult): string {
   if (problem !== null) return problem;
   return [
     `The change passes ${passed > 0 ? counted(passed, "test") : "no test"} of an exam that was written without seeing it.`,
-    passed > 0 && `The base fails ${failOnBase} of them.`,
+    passed > 1 && `The base fails ${failOnBase} of them.`,
+    passed === 1 && (failOnBase > 0 ? "The base fails it." : "The base does not fail it."),
     failed > 0 && `The change fails ${counted(failed, "exam test")}.`,
     overruled > 0 && `The change fails ${counted(overruled, "exam test")} that the auditor found wrong.`,
     notApplied > 0 && `${counted(notApplied, "exam test")} could not load on the change, or did not run.`,
