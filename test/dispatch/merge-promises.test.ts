@@ -2,13 +2,17 @@ import assert from "node:assert/strict";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { decide } from "../../src/dispatch/decide.js";
+import type { Decision } from "../../src/dispatch/decision.js";
 import type { AuditReport } from "../../src/dispatch/model/audit-report.js";
 import type { Dispatch } from "../../src/dispatch/model/dispatch.js";
+import type { Event } from "../../src/dispatch/model/events.js";
 import {
   type MergeConditions,
   type MergeRunResult,
   mergeStateSchema,
 } from "../../src/dispatch/model/merge.js";
+import { mergeComment } from "../../src/messages/comments/merge.js";
+import { Room } from "../../src/messages/layout.js";
 import { PROVEN } from "../support/graded.js";
 import * as make from "./builders.js";
 import type { Turn } from "./histories.js";
@@ -125,6 +129,18 @@ describe("what holds a merge", () => {
     const { dispatch, effects } = make.play(queued(), ran({ kind: "refused", reason: "No." }));
     expect(effects.map(({ kind }) => kind)).toEqual(["alert", "show-merge"]);
     expect(make.play(dispatch, seen())).toEqual({ dispatch, effects: [] });
+  });
+
+  it("an issue that closes after the call is not said to prevent the merge until the call has settled", () => {
+    const comment = ({ effects }: Decision) =>
+      effects.flatMap((one) => (one.kind === "show-merge" ? mergeComment(one, new Room(65_000)) : [])).at(-1);
+    const closed = make.play(queued(), ran({ kind: "checked", tree: "tree" }), seen({ issue: "withdrawn" }));
+    expect(comment(closed)).toContain("Finding out whether the code host has merged this.");
+    expect(comment(closed)).not.toContain("is not being merged");
+
+    const stillOpen = seen({ issue: "withdrawn" }, { leftHostQueue: true }) as Event;
+    const now = closed.dispatch!.merge!.call!.leftAt! + 60_000;
+    expect(comment(decide(closed.dispatch, stillOpen, { ...CONTEXT, now }))).toContain("is not being merged");
   });
 
   it("a stop that comes after the call says that it may be too late", () => {

@@ -159,7 +159,14 @@ function showMerge(before: Dispatch, dispatch: Dispatch): DispatchChange {
     return { dispatch, effects: [notice] };
   }
   const shown = (state?: MergeState): unknown =>
-    state?.shown && [state.commit, state.phase, state.ground, state.reasons, state.delay?.id];
+    state?.shown && [
+      state.commit,
+      state.phase,
+      state.ground,
+      state.reasons,
+      state.delay?.id,
+      state.phase === "waiting" && state.call !== undefined,
+    ];
   if (!merge?.shown || isDeepStrictEqual(shown(merge), shown(before.merge))) return unchanged(dispatch);
   return { dispatch, effects: [{ kind: "show-merge", dispatch, merge }] };
 }

@@ -8,7 +8,7 @@ export const VERB_HELP: Record<Verb, string> = {
   resume: "Continue after a pause",
   approve: "Allow what is waiting for approval. Add `always` to grant a tool for the whole issue",
   publish: "Open a draft pull request of stuck work, marked as not passed",
-  merge: "Queue the passed pull request, to be checked on its base as that then is and merged",
+  merge: "Queue the passed pull request, to be checked on the latest base and merged",
   ack: "Say that you are on it, so that nobody else is pinged",
   reply:
     "Say something to the worker, or answer its question. It turns down a change, plan or tool that waits for approval",

@@ -31,7 +31,13 @@ function merged({ ground, unchecked }: Landing, { stop }: MergeState, commit: st
   );
 }
 
-function pending({ phase, ground, reasons, delay }: MergeState, commit: string, room: Room): string {
+function pending({ phase, ground, reasons, delay, call }: MergeState, commit: string, room: Room): string {
+  // A merge closes the issue, and that event can arrive before the result of the merge.
+  if (phase === "waiting" && call)
+    return paragraphs(
+      "Finding out whether the code host has merged this.",
+      reasons.length > 0 && paragraphs("If it has not, this holds it back:", room.list(reasons)),
+    );
   if (phase === "waiting" || !ground)
     return reasons.length === 0
       ? `Finding out whether ${commit} can be merged.`
@@ -41,7 +47,7 @@ function pending({ phase, ground, reasons, delay }: MergeState, commit: string, 
     return `${commit} will be merged without a review, because ${why}. It joins the queue ${formatDuration(delay?.ms ?? 0)} after this comment was last changed. ${TO_STOP}`;
   const where = phase === "queued" ? "the merge queue" : "the code host's own merge queue";
   return paragraphs(
-    `${commit} is in ${where}, because ${why}. It is merged once it passes on the base as that then is. ${TO_STOP}`,
+    `${commit} is in ${where}, because ${why}. It will be merged once it passes its checks on the latest base. ${TO_STOP}`,
     room.list(reasons),
   );
 }
