@@ -81,6 +81,6 @@ function noteOn(event: Event, dispatch: Dispatch): string | null {
 function noteOnMerge(result: MergeRunResult): string | null {
   if (result.kind === "refused") return `It was not merged. ${result.reason}`;
   if (result.kind === "broken") return result.summary;
-  if (result.kind === "base-red") return `It was not merged, since ${result.check} fails on the base.`;
+  if (result.kind === "base-red") return `It was not merged. ${result.why}.`;
   return result.kind === "caught-up" ? "The base was merged into the branch, as its rules demand." : null;
 }

@@ -17,6 +17,7 @@ export const upkeepJobSchema = z.discriminatedUnion("task", [
   }),
   z.object({ task: z.literal("read-pull"), repo: z.string(), number: z.number() }),
   z.object({ task: z.literal("mark-pull"), dispatchId: z.string() }),
+  z.object({ task: z.literal("mark-group"), dispatchId: z.string() }),
   z.object({ task: z.literal("delete-refs"), repo: z.string(), refs: z.array(z.string()) }),
   z.object({ task: z.literal("watch-merges"), repo: z.string() }),
   z.object({

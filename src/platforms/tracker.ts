@@ -178,9 +178,9 @@ export interface Tracker {
   interpret(payload: unknown, signal: AbortSignal): Promise<TrackerEvent | PullEvent | Ignored>;
   /**
    * Collects what has happened since the last sweep on any node, oldest first, whether or not its webhook came.
-   * The first sweep only marks the time, so that old issues start nothing.
+   * The first sweep only marks the time, so that old issues start nothing. With `repos`, it may leave out the others.
    */
-  sweep(collect: Collect, signal: AbortSignal): Promise<void>;
+  sweep(collect: Collect, signal: AbortSignal, repos?: string[]): Promise<void>;
   /** Whether this person may direct the bot on this issue. A lookup that fails throws; it never allows. */
   isAuthorised(issue: Issue, person: Person, signal: AbortSignal): Promise<boolean>;
   /** Whether a person who may direct the bot opened this issue. False if that is unknown, or if a bot did. */

@@ -35,6 +35,8 @@ export interface StageContext {
   storedExam(): Promise<Exam | null>;
   /** Whether unreviewed merging is suspended in a repo. */
   isSuspended(this: void, repo: string): Promise<boolean>;
+  /** Applies the events on the issue and the pull request whose webhooks have not arrived. One may cancel this run. */
+  applyMissedEvents(): Promise<void>;
   log: Logger;
 }
 

@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { workerAndExaminer } from "../e2e/support/exams.js";
 import { deliver, HOSTS, type PairedWorld, startPairing } from "../e2e/support/pairings.js";
+import { offer } from "../e2e/support/pull-audits.js";
 import { FIX_WITH_TEST, SHOP, testsOf } from "../e2e/support/shop.js";
 import { until } from "../e2e/support/until.js";
 import { passesAudit } from "../e2e/support/world.js";
@@ -90,7 +91,7 @@ test.each(HOSTS)(
   90_000,
 );
 
-test("github: a proven change merges unreviewed after its notice, unless it is stopped or its exam breaks", async () => {
+test("github: a proven change merges unreviewed after its notice, unless it is stopped (with the webhook lost) or its exam breaks", async () => {
   const world = await startPairing("github", {
     files: { ...SHOP, "setup.mjs": "export {};\n" },
     repo: { merge: "proven", checks: { test: "node --test" } },
@@ -110,7 +111,10 @@ test("github: a proven change merges unreviewed after its notice, unless it is s
   const pull = world.host.pullRequest((await world.host.pullRequests())[0]!.number);
   const work = { issue, done, pull, branch: done.branch!, conversation: world.follow(pull.conversation) };
   await notice(work, "will be merged without a review");
+  world.host.routeWebhooks(async () => {});
   await work.conversation.comment("/countersign stop");
+  await notice(work, "Stopped by");
+  world.host.routeWebhooks(async (send) => void (await send(world.url())));
   await pull.approve();
   await world.quiet();
   await notice(work, "Stopped by");
@@ -151,3 +155,58 @@ test("github: a base that moves during the merge is reported, and GitHub's own q
   await lands(world, queued, "a person said `merge`");
   expect(await world.host.statuses((await queued.pull.mergeCommit())!)).toMatchObject([{ state: "success" }]);
 }, 60_000);
+
+test("github: a red base and a conflict, found at the head of the queue, hold up nobody", async () => {
+  const world = await startPairing("github", LINKED);
+  const waiting = await deliver(world, { files: { "more.txt": "more\n" } });
+  const conflicting = await deliver(world, { files: { "lib.txt": "mine\n" } });
+  await world.host.push({ "needs/core": "core.txt\n" });
+  await waiting.issue.comment("/countersign merge");
+  await notice(waiting, "fails on the base without this change");
+
+  // Without webhooks, only the run at the head of the queue can find the conflict.
+  world.host.routeWebhooks(async () => {});
+  world.github.beforeNextMerge(() => world.host.push({ "lib.txt": "theirs\n" }));
+  await world.host.push({ "needs/core": null });
+  await world.cli("merge", conflicting.issue.identifier);
+  expect((await world.worker()).prompt).toContain("conflicts with main");
+  expect((await world.host.statuses(conflicting.done.commit!)).at(-1)).toMatchObject({ state: "failure" });
+  await notice(conflicting, "is not being merged");
+
+  world.host.routeWebhooks(async (send) => void (await send(world.url())));
+  await world.host.push({ "other.txt": "other\n" });
+  await lands(world, waiting, "a person said `merge`");
+  await conflicting.conversation.says("Merge");
+}, 60_000);
+
+test("github: the groups that people form in GitHub's queue get our status, and are blamed only on the base", async () => {
+  const world = await startPairing("github", LINKED);
+  const ours = await deliver(world, { files: { "more.txt": "more\n" } });
+  const user = await deliver(world, { files: { "needs/lib": "lib.txt\n" } });
+  const theirs = await offer(world, { files: { "lib.txt": null } });
+  await theirs.comment("/countersign audit");
+  (await world.auditor()).passes();
+  await theirs.hasStatus("success");
+  await world.host.protectBase({ checks: ["countersign/audit"] });
+  world.github.branchSettings.rulesets[0]!.rules.push({
+    type: "merge_queue",
+    parameters: { merge_method: "SQUASH" },
+  });
+  await world.github.pullRequest(ours.pull.number).enqueue();
+  await until("the issue to be closed", async () => !(await ours.issue.isOpen()));
+
+  // With its webhooks held back, their group stays ahead of ours.
+  const held: (() => Promise<unknown>)[] = [];
+  world.host.routeWebhooks(async (send) => void held.push(() => send(world.url())));
+  await world.github.pullRequest(theirs.pull.number).enqueue();
+  await until("their group", () => held.length >= 3);
+  world.host.routeWebhooks(async (send) => void (await send(world.url())));
+  await user.issue.comment("/countersign merge");
+  await notice(user, "together with the pull requests ahead of it");
+
+  for (const send of held) await send();
+  const landed = await until("their merge", async () => (await theirs.pull.mergeCommit()) ?? undefined);
+  expect(await world.host.statuses(landed)).toMatchObject([{ state: "success" }]);
+  expect((await world.worker()).prompt).toMatch(/lib\.txt.*No such file/);
+  await user.conversation.says("Merge");
+}, 90_000);

@@ -116,7 +116,7 @@ describe("what holds a merge", () => {
   });
 
   it("a red base, until it moves", () => {
-    const red = make.play(queued(), ran({ kind: "base-red", commit: "red", check: "test" })).dispatch!;
+    const red = make.play(queued(), ran({ kind: "base-red", commit: "red", why: "It fails" })).dispatch!;
     expect(mergeAfter(red, seen({ baseTip: "red" })).reasons[0]).toContain("waits for the base to move");
     expect(mergeAfter(red, seen({ baseTip: "fixed" })).phase).toBe("queued");
   });
@@ -125,6 +125,39 @@ describe("what holds a merge", () => {
     const { dispatch, effects } = make.play(queued(), ran({ kind: "refused", reason: "No." }));
     expect(effects.map(({ kind }) => kind)).toEqual(["alert", "show-merge"]);
     expect(make.play(dispatch, seen())).toEqual({ dispatch, effects: [] });
+  });
+
+  it("`audit` while it runs, and afterwards only if the grade has fallen or the pass is gone", () => {
+    const delivered = make.play(deliveredWith(), seen()).dispatch!;
+    const auditing = make.play(delivered, make.commanded("audit"), make.started, seen()).dispatch!;
+    expect(auditing.merge?.reasons).toEqual(["Its latest commit is being audited."]);
+    const afterwards = (changes: Partial<AuditReport>) =>
+      mergeAfter(auditing, { ...make.rechecked, report: { ...delivered.audit!, ...changes } }, seen());
+    expect(afterwards({}).phase).toBe("delayed");
+    expect(afterwards({ exam: undefined }).reasons[0]).toContain("`judged`");
+    expect(afterwards({ passed: false }).reasons[0]).toContain("has not passed");
+    expect(mergeAfter(auditing, make.failed(true), seen()).phase).toBe("delayed");
+  });
+
+  describe("in the host's own queue", () => {
+    const hostQueue = { entered: true, group: { commit: "group", base: "base" } };
+    const inQueue = (changes = {}) => seen({ phase: "handed-over", hostQueue, ...changes });
+    const handedOver = () =>
+      make.play(queued(), ran({ kind: "checked", tree: null }), make.started, ran({ kind: "handed-over" }))
+        .dispatch!;
+
+    it("no group is checked while the pull request is being taken out", () => {
+      expect(make.play(handedOver(), inQueue()).dispatch?.run?.stage).toBe("merge");
+      expect(make.play(handedOver(), inQueue({ requestsForChanges: ["ada"] })).dispatch?.run).toBeNull();
+      expect(make.play(handedOver(), make.commanded("stop"), inQueue()).dispatch?.run).toBeNull();
+    });
+
+    it("a break reaches the worker even if the removal that it causes is seen first", () => {
+      const removed = inQueue({ hostQueue: { entered: false, group: null } });
+      const broken = ran({ kind: "broken", id: "id", summary: "It fails.", evidence: "The output." });
+      expect(make.play(handedOver(), inQueue(), make.started, removed, broken).dispatch?.run?.stage).toBe("read");
+      expect(mergeAfter(handedOver(), removed).failure).toContain("was removed");
+    });
   });
 
   it("a stop that comes after the call says that it may be too late", () => {
@@ -230,14 +263,14 @@ describe("whatever the order, repetition or loss of events", () => {
     histories.forEach((turns) =>
       turns.forEach((turn, at) => holds(turn.decision.dispatch!, turn, turns.slice(0, at + 1))),
     );
-  const lastObeyed = (past: Turn[], verbs: string[], commits: string[]) =>
+  const lastObeyed = (past: Turn[], verbs: string[], commits?: string[]) =>
     past.findLastIndex(
       ({ event, decision, before }) =>
         event.type === "commanded" &&
         !decision.ignored &&
         verbs.includes(event.verb) &&
         before?.state === "done" &&
-        commits.includes(tipOf(before)),
+        (commits?.includes(tipOf(before)) ?? true),
     );
   const lastConditions = (past: Turn[], head: string[]) =>
     past
@@ -266,9 +299,9 @@ describe("whatever the order, repetition or loss of events", () => {
       const commits = [merge.commit, ...merge.earlier];
       assert.deepEqual([state, delivery?.state, round.withdrawn], ["done", "open", false]);
       assert.equal(merge.commit, delivery?.heads.at(-1));
-      assert.ok(merge.pushed ? merge.pushed.pass : audit?.passed && audit.commit === merge.commit);
+      assert.ok(merge.recheck ? merge.recheck.pass : audit?.passed && audit.commit === merge.commit);
       const commanded = lastObeyed(past, ["merge"], commits);
-      assert.ok(lastObeyed(past, ["stop", "pause"], commits) <= commanded);
+      assert.ok(lastObeyed(past, ["stop", "pause"]) <= lastObeyed(past, ["merge"]));
       if (merge.ground === "command") assert.ok(commanded >= 0);
       if (merge.ground === "approval")
         assert.ok(
@@ -282,7 +315,7 @@ describe("whatever the order, repetition or loss of events", () => {
       if (merge?.phase !== "queued" || merge.ground !== "proven" || before?.merge?.phase === "queued") return;
       assert.deepEqual(lastConditions(past, [merge.commit])?.unreviewed, FREE);
       assert.deepEqual([audit?.findings, audit?.size, audit?.exam], [[], PROVEN.size, PROVEN.exam]);
-      assert.equal(merge.pushed, undefined);
+      assert.equal(merge.recheck, undefined);
       const delayId = before?.merge?.delay?.id;
       const announced = past.findIndex(
         ({ event }) => event.type === "merge-announced" && event.delayId === delayId,

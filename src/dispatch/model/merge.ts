@@ -1,4 +1,4 @@
-// A delivery's way to its base: what is stored about it, and what is read to decide on it.
+// What is stored about the merge of a pull request, and what is read to decide on it.
 import { z } from "zod";
 import { GRADES } from "./grade.js";
 import { landingSchema } from "./landing.js";
@@ -10,15 +10,15 @@ export type MergeGround = z.infer<typeof groundSchema>;
 const saidSchema = z.object({ by: z.string(), at: z.number() });
 const onBaseSchema = z.object({ commit: z.string(), base: z.string() });
 
-/** About one commit of the pull request. A new commit starts afresh. */
+/** About one commit of the pull request. A new commit starts afresh, except that a stop stays. */
 export const mergeStateSchema = z.object({
   commit: z.string(),
   /** When the service first knew of `commit`. A command from before then was about another. */
   since: z.number(),
   /** The commits that the service caught up with the base to make `commit`. Their approvals count for it. */
   earlier: z.array(z.string()),
-  /** Set if a person pushed `commit`. `pass` is null until its recheck has passed. */
-  pushed: z.object({ pass: z.object({ base: z.string(), grade: z.enum(GRADES) }).nullable() }).optional(),
+  /** Set if the pass rests on a recheck, after a person's push or `audit`. `pass` is null unless that has passed. */
+  recheck: z.object({ pass: z.object({ base: z.string(), grade: z.enum(GRADES) }).nullable() }).optional(),
   /** The pull request was given another base after the pass. */
   retargeted: z.boolean().optional(),
 
@@ -30,12 +30,10 @@ export const mergeStateSchema = z.object({
   shown: z.boolean(),
   command: saidSchema.optional(),
   stop: saidSchema.optional(),
-  /** The stops of the branch's other commits, which hold again if it goes back to one. */
-  otherStops: z.record(z.string(), saidSchema).optional(),
   /** Why it left the queue. Only `merge` puts it back. */
   failure: z.string().optional(),
-  /** A commit of the base on which a check fails without this change. */
-  redBase: z.object({ commit: z.string(), check: z.string() }).optional(),
+  /** It waits while the base is at `commit`, because of a failure that is not this change's fault. */
+  redBase: z.object({ commit: z.string(), why: z.string() }).optional(),
   /** Before an unreviewed merge. `dueAt` is null until the comment that announces it has been written. */
   delay: z.object({ id: z.string(), ms: z.number(), dueAt: z.number().nullable() }).optional(),
 
@@ -43,7 +41,7 @@ export const mergeStateSchema = z.object({
   trees: z.array(z.string()),
   /** How many runs have ended without a merge since it joined the queue. */
   tries: z.number(),
-  /** From here on, the host may have been asked to merge. `leftAt` is when it was taken out of the queue regardless. */
+  /** Set once the host may have been asked to merge. `leftAt` is set if the pull request left the queue after that. */
   call: z.object({ ground: groundSchema, leftAt: z.number().optional() }).optional(),
   /** The host has refused to merge a branch that is behind its base. */
   mustCatchUp: z.boolean().optional(),
@@ -97,5 +95,5 @@ export type MergeRunResult =
   | { kind: "refused"; reason: string }
   /** `evidence` goes to the worker, as a comment with this id. */
   | { kind: "broken"; id: string; summary: string; evidence: string }
-  | { kind: "base-red"; commit: string; check: string }
+  | { kind: "base-red"; commit: string; why: string }
   | { kind: "group-checked"; tree: string };

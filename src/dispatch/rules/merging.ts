@@ -38,7 +38,7 @@ export function withMerging(
   };
 }
 
-/** The delay runs from when people could read of it. */
+/** The delay starts once the comment that announces it has been written. */
 export function onMergeAnnounced(
   dispatch: Dispatch,
   { delayId }: MergeAnnounced,
@@ -71,16 +71,16 @@ function noteEvent(
   let next = dispatch;
   if (event.type === "delivered" && dispatch.merge) {
     // A new pass, even of the same commit, replaces what was known about the old one. A stop stays.
-    const outdated = { retargeted: undefined, pushed: undefined, failure: undefined, redBase: undefined };
+    const outdated = { retargeted: undefined, recheck: undefined, failure: undefined, redBase: undefined };
     next = { ...dispatch, merge: { ...merge, ...outdated, reasons: [] } };
   } else if (event.type === "rechecked" && event.report?.commit === merge.commit) {
     const grade = gradeOf(event.report)?.grade;
     next = {
       ...dispatch,
-      merge: { ...merge, pushed: { pass: grade ? { base: event.report.base, grade } : null } },
+      merge: { ...merge, recheck: { pass: grade ? { base: event.report.base, grade } : null } },
     };
   }
-  const isFinished = dispatch.state === "done" && (before.state !== "done" || event.type === "rechecked");
+  const isFinished = dispatch.state === "done" && (before.state !== "done" || (before.run?.stage === "recheck" && !dispatch.run));
   return { dispatch: next, effects: isFinished && mayMerge ? [inspectIn()] : [] };
 }
 
@@ -94,7 +94,6 @@ function onInspected(
   const { now } = context;
   let merge = known;
   if (before.target?.baseBranch !== inspected.target?.baseBranch) merge = { ...merge, retargeted: true };
-  if (inspected.run?.stage === "recheck" && !merge.pushed) merge = { ...merge, pushed: { pass: null } };
   const leftAt = leftHostQueue ? merge.call?.leftAt : undefined;
   const unsettledMs = leftAt === undefined ? null : leftAt + CALL_SETTLES_MS - now;
   if (unsettledMs !== null && unsettledMs <= 0) merge = { ...merge, call: undefined };
@@ -108,7 +107,9 @@ function onInspected(
     const group = conditions.hostQueue?.group;
     const { merge: state, run } = next;
     const isNew = group && state && group.commit !== state.group?.commit && conditions.head === state.commit;
-    if (isNew && !run && conditions.issue === "stands" && typeof passToMerge(next) !== "string")
+    // A status on the group would let the host merge a pull request that is being taken out of its queue.
+    const isLeaving = state?.call?.leftAt !== undefined;
+    if (isNew && !run && !isLeaving && conditions.issue === "stands" && typeof passToMerge(next) !== "string")
       return startRun({ ...next, merge: { ...state, group } }, "merge", context);
     const left = (state?.delay?.dueAt ?? Infinity) - now;
     return { dispatch: next, effects: left > 0 && left < CLOCK_SLACK_MS ? [inspectIn(left)] : [] };
@@ -147,7 +148,7 @@ function asStored(dispatch: Dispatch, before: Dispatch): Dispatch {
   return merge ? { ...rest, merge: mergeStateSchema.parse(JSON.parse(JSON.stringify(merge))) } : rest;
 }
 
-/** All that this file can change, as it would be stored. */
+/** The fields that these rules can change, as they would be stored. */
 function mergeFieldsOf({ merge, landing, run }: Dispatch): unknown {
   return JSON.parse(JSON.stringify([merge, landing, run?.id]));
 }
@@ -166,14 +167,14 @@ function showMerge(before: Dispatch, dispatch: Dispatch): DispatchChange {
 
 function landingOf({ delivery, target, audit, merge }: Dispatch, seen: SeenMerge, now: number): Landing {
   const audited = audit?.commit === seen.head ? gradeOf(audit)?.grade : undefined;
-  const rechecked = merge?.commit === seen.head ? merge.pushed?.pass?.grade : undefined;
+  const rechecked = merge?.commit === seen.head ? merge.recheck?.pass?.grade : undefined;
   const unchecked = merge?.call && !merge.trees.includes(seen.tree ?? "");
   return {
     pullRequest: delivery?.pullRequest ?? "",
     baseBranch: target?.baseBranch ?? "",
     commit: seen.commit,
     at: now,
-    grade: audited ?? rechecked ?? null,
+    grade: rechecked ?? audited ?? null,
     ground: merge?.call?.ground ?? null,
     ...(unchecked && { unchecked }),
   };

@@ -6,7 +6,7 @@ import type { Tracker, TrackerEvent } from "../../platforms/tracker.js";
 import { findByPull, idsBlockedBy, loadDispatch } from "../../store/dispatches/queries.js";
 import type { IgnoredEvent } from "../../store/dispatches/records.js";
 import { recordIgnored } from "../../store/ignored.js";
-import { type InboxEntry, inboxEntrySchema } from "../../store/inbox.js";
+import { addToInbox, type InboxEntry, inboxEntrySchema } from "../../store/inbox.js";
 import { type JobContext, retryJob } from "../../store/queues/retry.js";
 import type { Services } from "../services.js";
 import { queueWatchesForBranches } from "../sweeps/merge-watch.js";
@@ -32,6 +32,17 @@ export async function handleInboxEntry(services: Services, context: JobContext):
     },
     giveUp: (error) => record(services, { issue: null, reason: "not_processed", detail: messageOf(error) }),
   });
+}
+
+/** Sweeps where people can comment on a dispatch, and applies what is new. Entries are stored first, so none is lost. */
+export async function applyMissedEvents(services: Services, { issue, target }: Dispatch, signal: AbortSignal): Promise<void> {
+  const repos = [issue.identifier.split("#")[0] ?? "", target?.repo ?? ""];
+  const host = target && services.platforms.hostOf(target.repo);
+  for (const tracker of new Set([issue.tracker, host?.platform ?? issue.tracker]))
+    await services.platforms.trackers[tracker]?.sweep(async (key, notice) => {
+      const entry = { tracker, key, notice, swept: true };
+      if ((await addToInbox(services.redis, entry)) === "stored") await applyEntry(services, entry, signal);
+    }, signal, repos);
 }
 
 async function applyEntry(

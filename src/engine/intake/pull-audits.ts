@@ -31,6 +31,8 @@ export async function queuePullReads(services: Services, tracker: string, event:
   for (const name of new Set([...event.names, offered ?? ""])) {
     const pull = pullNamed(services, tracker, name);
     if (!pull) continue;
+    if (event.forHostQueue)
+      await services.queues.add(upkeepJob(randomUUID(), { task: "mark-group", dispatchId: dispatchIdOf(pull.issue) }));
     const isWanted = name === offered && modeOf(services, pull) !== "never";
     if ((await auditOf(services, pull)) || (isWanted && !(await findByPull(services.redis, name))))
       await queueRead(services, pull);
@@ -100,6 +102,23 @@ export function markPull(
       .hostOf(target.repo)
       ?.markAudited(target.repo, pullAudit.head, status.description, url, signal, status.state);
   });
+}
+
+/** The host's own merge queue wants its required statuses on the group's commit too, so the verdict is copied there. */
+export async function markMergeGroup(
+  { redis, platforms }: Services,
+  dispatchId: string,
+  signal: AbortSignal,
+): Promise<void> {
+  const { dispatch } = await loadDispatch(redis, dispatchId);
+  if (!dispatch?.pullAudit || !dispatch.target) return;
+  const { target, pullAudit, state } = dispatch;
+  const host = platforms.hostOf(target.repo);
+  const facts = await host?.readMergeFacts(target.repo, pullAudit.number, signal);
+  const group = facts?.hostQueue?.group;
+  if (!group || state !== "done" || facts.head !== pullAudit.head) return;
+  const description = `Commit ${facts.head.slice(0, 10)} passed. This group was not checked`;
+  await host?.markAudited(target.repo, group.commit, description, pullAudit.url, signal, "success");
 }
 
 /** Finds the pull requests whose webhooks were lost, in the repos that audit all of them. */

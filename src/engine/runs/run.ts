@@ -16,6 +16,7 @@ import { type JobContext, postpone } from "../../store/queues/retry.js";
 import { examinersOf } from "../exams/attempt.js";
 import { examForAudit, startExamBeside } from "../exams/schedule.js";
 import { dispatchFiled } from "../intake/filed.js";
+import { applyMissedEvents } from "../intake/inbox.js";
 import type { Services } from "../services.js";
 import { isSuspended } from "../sweeps/merge-watch.js";
 import { type Claim, claimRun } from "./claim.js";
@@ -103,6 +104,7 @@ async function startAndRun(
       lessons: (repo: string) => listLessons(services.redis, repo),
       storedExam: () => loadExam(services.redis, dispatchId, examVersionOf(dispatch)),
       isSuspended: (repo: string) => isSuspended(services, repo, fence.signal),
+      applyMissedEvents: () => applyMissedEvents(services, dispatch, fence.signal),
       dispatchIssue: (issue: Issue) => dispatchFiled(services, issue, dispatch.round.by),
       exam:
         examinersOf(services.config, dispatch).length === 0

@@ -9,7 +9,7 @@ import { loadDispatch } from "../../store/dispatches/queries.js";
 import { recordIgnored } from "../../store/ignored.js";
 import { type JobContext, retryJob } from "../../store/queues/retry.js";
 import { sendDeferredNotifications } from "../deferred-notifications.js";
-import { inspectOtherPull, markPull } from "../intake/pull-audits.js";
+import { inspectOtherPull, markMergeGroup, markPull } from "../intake/pull-audits.js";
 import { upkeepJobSchema, type UpkeepTask } from "../jobs.js";
 import type { Services } from "../services.js";
 import { isSuspended, restoreMerging, watchMerges } from "./merge-watch.js";
@@ -62,6 +62,8 @@ async function attempt(
       return inspectOtherPull(services, { repo: task.repo, number: task.number }, signal);
     case "mark-pull":
       return markPull(services, task.dispatchId, signal);
+    case "mark-group":
+      return markMergeGroup(services, task.dispatchId, signal);
     case "delete-refs":
       return (await stageDeps.openRepo(task.repo, signal)).mirror.deleteRefs(task.refs);
     case "inspect": {

@@ -1,6 +1,7 @@
 import { messageOf } from "../../common/errors.js";
 import type { Issue, TrackerName } from "../../dispatch/model/issue.js";
 import type { WriteContext } from "./create-once.js";
+import { sameName } from "./names.js";
 
 /** A repo that has not been swept for this long starts afresh. */
 export const CURSOR_TTL_MS = 30 * 24 * 3_600_000;
@@ -28,6 +29,12 @@ export async function sweepEachRepo(
   }
   if (failures.length > 1) throw new AggregateError(failures, failures.map(messageOf).join("\n"));
   if (failures.length === 1) throw failures[0];
+}
+
+/** Limits a sweep to those of the configured repos that are among `repos`, if it is given. */
+export function withRepos<Context extends { repoNames: string[] }>(context: Context, repos?: string[]): Context {
+  const repoNames = context.repoNames.filter((name) => repos?.some((repo) => sameName(name, repo)) ?? true);
+  return { ...context, repoNames };
 }
 
 /** Webhooks and the sweep use the same key, so that a command runs once. */

@@ -14,6 +14,7 @@ import { isByTeam, readIssue } from "./issues/read.js";
 import { findReferences, readReferenced } from "./issues/references.js";
 import { applyWrite } from "./issues/write.js";
 import { createGiteaHost } from "./pulls/code-host.js";
+import { withRepos } from "../forge/sweep.js";
 import { sweep } from "./sweep/index.js";
 import { interpret } from "./webhooks/interpret.js";
 import { payloadSchema } from "./webhooks/payload.js";
@@ -43,7 +44,7 @@ export function connectGitea(options: Omit<ConnectOptions<GiteaConfig>, "redis">
     },
     receive: async (request) => receive(config, request),
     interpret: async (payload, signal) => interpret(contextFor(signal), payloadSchema.parse(payload)),
-    sweep: (collect, signal) => sweep(contextFor(signal), collect),
+    sweep: (collect, signal, repos) => sweep(withRepos(contextFor(signal), repos), collect),
     dropCopies: (issue, id, signal) => dropCopies(commentsOn(contextFor(signal), issue), id),
     isAuthorised: (issue, { id, name }, signal) =>
       mayDirect(contextFor(signal), addressOf(issue).repo, { id: Number(id), login: name }),

@@ -23,6 +23,7 @@ import { findReferences, isPrivate, readReferenced } from "./issues/references.j
 import { fetchUpload } from "./issues/uploads.js";
 import { applyWrite } from "./issues/write.js";
 import { createCodeHost } from "./pulls/code-host.js";
+import { withRepos } from "../forge/sweep.js";
 import { sweep } from "./sweep/index.js";
 import { checkLaterEdits } from "./sweep/later-text.js";
 import { interpret } from "./webhooks/interpret.js";
@@ -71,7 +72,7 @@ export function createGitHub(options: GitHubOptions): Tracker & CodeHost {
     receive: (request) => receive(webhooks, request),
     interpret: async (payload, signal) =>
       interpretPayload(contextFor(signal), webhookPayloadSchema.parse(payload)),
-    sweep: (collect, signal) => sweep(contextFor(signal), collect),
+    sweep: (collect, signal, repos) => sweep(withRepos(contextFor(signal), repos), collect),
     dropCopies: (issue, id, signal) => dropCopies(commentsOn(contextFor(signal), issue), id),
     isAuthorised: (issue, person, signal) =>
       hasWriteAccess(contextFor(signal), addressOf(issue).repo, person.name),

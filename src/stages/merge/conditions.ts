@@ -38,12 +38,12 @@ export function mergesAutomatically({ repos }: Config, dispatch: Dispatch | null
   return (repos[repoNamed(repos, dispatch?.target?.repo ?? "") ?? ""]?.merge ?? "never") !== "never";
 }
 
-/** If not, no request is spent on whether it could be merged. */
+/** Whether a merge is in prospect. If not, no request is spent on its conditions. */
 export function mayMerge(config: Config, dispatch: Dispatch): boolean {
   return mergesAutomatically(config, dispatch) || dispatch.merge?.shown === true;
 }
 
-/** Adds the conditions to an inspection. Makes no request unless a merge is in prospect, or the host's queue has called. */
+/** Adds the conditions to an inspection. Makes no request unless a merge is in prospect, or the host has formed a merge group. */
 export async function inspectMerge(
   deps: StageDeps,
   dispatch: Dispatch,

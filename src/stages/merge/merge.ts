@@ -77,9 +77,9 @@ async function takeTurn(job: MergeJob): Promise<Ending> {
   if (!isChecked && tree !== (await treeOf(mirror, pass.commit))) {
     const failure = await checkCandidate(deps, context, { pass, base, commit, tree });
     if (failure) return failure;
-    await setStatus(job, pass.commit, checkedAgain(job), "success");
   }
   const isUpToDate = commit === pass.commit;
+  if (!isUpToDate && !merge.call) await setStatus(job, pass.commit, checkedAgain(job), "success");
   if (!isUpToDate && (conditions.mustCatchUp || merge.mustCatchUp)) return catchBranchUp(job, commit, tree);
   return isChecked && merge.call ? askHost(job, isUpToDate) : { kind: "checked", tree };
 }
@@ -89,7 +89,7 @@ async function hasLostBase({ context, mirror, heads, pass }: MergeJob): Promise<
   return !(await mirror.resolve(`${pass.base}^{commit}`)) || !(await mirror.contains(heads.base, pass.base));
 }
 
-/** The commit is first kept under a checkpoint's ref and stored. The next run, on any node, moves the branch to it. */
+/** Takes two runs. The first saves the commit under a checkpoint's ref, and the second, on any node, moves the branch. */
 async function catchBranchUp(job: MergeJob, commit: string, tree: string): Promise<Ending> {
   const { deps, context, mirror, heads, merge } = job;
   const { dispatch, run } = context;
@@ -107,6 +107,8 @@ async function catchBranchUp(job: MergeJob, commit: string, tree: string): Promi
 async function askHost(job: MergeJob, isUpToDate: boolean): Promise<Ending> {
   const { deps, context, pull, mirror, heads, merge, pass } = job;
   const { dispatch, signal } = context;
+  // The webhook of a `stop` may have been lost, and the next sweep would find it too late.
+  if (merge.ground === "proven") await context.applyMissedEvents();
   // No host can pin the base, so it is read as late as possible. The host's own queue checks each base itself.
   if (merge.trees.length > 0 && (await mirror.tipOf(heads.baseBranch)) !== heads.base)
     return { kind: "not-yet" };
@@ -119,12 +121,12 @@ async function askHost(job: MergeJob, isUpToDate: boolean): Promise<Ending> {
     : result;
 }
 
-/** The host's own queue merges the group's commit once that has our status. */
+/** Checks a merge group of the host's own queue, which waits for our status on the group's commit. */
 async function checkGroup(
   job: MergeJob,
   { commit, base }: { commit: string; base: string },
 ): Promise<Ending> {
-  const { deps, context, mirror, merge, pass } = job;
+  const { deps, context, mirror, heads, merge, pass } = job;
   if (await hasLostBase(job)) {
     await setStatus(job, commit, "Its base was changed or rewritten after the pass", "failure");
     return { kind: "refused", reason: BASE_CHANGED };
@@ -136,15 +138,20 @@ async function checkGroup(
   await context.confirmCurrent();
   const description = failure ? "Did not pass together with what is ahead of it" : checkedAgain(job);
   await setStatus(job, commit, description, failure ? "failure" : "success");
-  return failure ?? { kind: "group-checked", tree };
+  if (!failure) return { kind: "group-checked", tree };
+  if (failure.kind === "refused" || (await mirror.contains(heads.base, base))) return failure;
+  // The cause may be a pull request that never lands, and that the worker cannot see.
+  const why = "It fails together with the pull requests ahead of it in the code host's own merge queue";
+  return { kind: "base-red", commit: heads.base, why };
 }
 
 function checkedAgain({ pass, heads }: MergeJob): string {
   return `Passed, ${pass.grade}. Checked again on ${heads.baseBranch}`;
 }
 
+/** Names the base's tip, because a host skips a status that it has set before. */
 function setStatus(
-  { pull, context }: MergeJob,
+  { pull, context, heads }: MergeJob,
   commit: string,
   description: string,
   state: "success" | "failure",
@@ -152,7 +159,7 @@ function setStatus(
   return pull.host.markAudited(
     pull.repo,
     commit,
-    description,
+    `${description} (base ${heads.base.slice(0, 7)})`,
     context.dispatch.issue.url,
     context.signal,
     state,

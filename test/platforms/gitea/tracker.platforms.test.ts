@@ -10,6 +10,14 @@ import { asIssue, SECRET, signal, trackerOnGitea } from "./tracker-harness.js";
 const nextSecond = () => sleep(1020 - (Date.now() % 1000));
 
 describe("authorisation on Gitea", () => {
+  it("takes an issue for the team's only if a person who may push opened it", async () => {
+    const { repo, tracker } = await trackerOnGitea();
+    const found: boolean[] = [];
+    for (const by of ["maintainer", "outsider", "bot"])
+      found.push(await tracker.isByTeam(asIssue(await repo.openIssue({ title: "An issue", by })), signal));
+    expect(found).toEqual([true, false, false]);
+  });
+
   it("admits only those who may push, and says whom it cannot see", async () => {
     const { org, repo, context, addTeam } = await trackerOnGitea({ isPrivate: true });
     const names = ["owner", "writer", "reader", "developer", "viewer", "triager"];

@@ -68,6 +68,15 @@ it("listens only to the allowed members, whatever the others call themselves", a
   expect(task.remarks.map(({ body }) => body)).toEqual(["By lovelace", "By kim"]);
 });
 
+it("takes an issue for the team's only if an allowed member opened it", async () => {
+  const { linear, newNode } = await setUp();
+  const tracker = newNode({ allow: ["maintainer", "outsider"] });
+  const found: boolean[] = [];
+  for (const by of ["maintainer", "ada", "outsider", "acme-bot"])
+    found.push(await tracker.isByTeam(refOf(await linear.openIssue({ title, by })), signal));
+  expect(found).toEqual([true, false, false, false]);
+});
+
 it("does not let a swept assignment vouch for a later edit by a member who is not allowed", async () => {
   const { linear, newNode } = await setUp();
   const tracker = newNode({ allow: ["maintainer"] });

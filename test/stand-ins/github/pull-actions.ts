@@ -3,6 +3,7 @@ import { type Files, plainGit, revertArguments, writeFiles } from "../git-remote
 import type { Activity } from "./activity.js";
 import { askGit, commitOf, setHead } from "./git.js";
 import { GitHubIssue } from "./issue-actions.js";
+import { advanceQueue } from "./merge-queue.js";
 import { addPull, closePull, mergePull, tryMerge } from "./pulls.js";
 import { inlineCommentJson, reviewJson } from "./review-shapes.js";
 import {
@@ -112,6 +113,15 @@ export class GitHubPull {
     await tryMerge(this.#ifOpen());
     const { announced } = await mergePull(world, activity, this.pull, { by: world.user("maintainer") });
     await announced;
+  }
+
+  /** The maintainer adds it to GitHub's own merge queue. */
+  enqueue(): Promise<void> {
+    const by = this.world.user("maintainer");
+    this.pull.repo.mergeQueue.push({ pull: this.#ifOpen(), by, head: this.head() });
+    const announced = this.activity.announcePull("enqueued", this.pull, by);
+    advanceQueue(this.world, this.activity, this.pull.repo);
+    return announced;
   }
 
   close(): Promise<void> {

@@ -11,6 +11,7 @@ const LARGEST_UNREVIEWED = { files: 20, lines: 400 };
 const AUDIT_AGAIN = "Say `/countersign retry` to have it audited again.";
 const TASK_CHANGED = `The task has changed since the pass. ${AUDIT_AGAIN}`;
 export const BASE_CHANGED = `Its base was changed or rewritten after the pass. ${AUDIT_AGAIN}`;
+const PUSHED_TO = "A person has pushed to it.";
 const WITHDRAWN = "The issue was closed, or the request for this work was withdrawn.";
 
 export interface MergePass {
@@ -30,12 +31,11 @@ export function passToMerge(dispatch: Dispatch): MergePass | string {
   if (round.withdrawn) return WITHDRAWN;
   if (delivery.baseLost || merge?.retargeted) return BASE_CHANGED;
   if (isTaskOutdated(dispatch)) return TASK_CHANGED;
-  if (task && merge?.pushed && merge.commit === delivery.heads.at(-1)) {
-    if (merge.pushed.pass) return { commit: merge.commit, ...merge.pushed.pass };
-    return run?.stage === "recheck"
-      ? "A person's push is being audited."
-      : `A person's push has not passed its audit. ${AUDIT_AGAIN}`;
-  }
+  if (run?.stage === "recheck") return "Its latest commit is being audited.";
+  if (task && merge?.recheck && merge.commit === delivery.heads.at(-1))
+    return merge.recheck.pass
+      ? { commit: merge.commit, ...merge.recheck.pass }
+      : `Its latest commit has not passed its audit. ${AUDIT_AGAIN}`;
   const report = task && currentPass(dispatch);
   const grade = report && gradeOf(report)?.grade;
   return report && grade
@@ -72,8 +72,7 @@ export function assessMerge(dispatch: Dispatch, merge: MergeState, now: MergeCon
     now.draft && "It is a draft.",
     now.requestsForChanges.length > 0 && `Changes are requested by ${now.requestsForChanges.join(", ")}.`,
     failing.length > 0 && `CI fails: ${failing.join(", ")}.`,
-    merge.redBase?.commit === now.baseTip &&
-      `\`${merge.redBase.check}\` fails on the base without this change, so it waits for the base to move.`,
+    merge.redBase?.commit === now.baseTip && `${merge.redBase.why}, so it waits for the base to move.`,
     ...now.unmetRules,
   ].filter((reason) => reason !== false);
   const reasons =
@@ -94,13 +93,13 @@ function groundOf(
     return { ground: "approval", holds: [] };
   const review = "It needs an approval of this commit, or `/countersign merge`.";
   if (!unreviewed || !dispatch.audit) return { ground: null, holds: [review] };
-  const holds = merge.pushed ? ["A person has pushed to it."] : holdsOf(dispatch, dispatch.audit, unreviewed);
+  const holds = merge.commit === dispatch.delivery?.commit ? holdsOf(dispatch, dispatch.audit, unreviewed) : [PUSHED_TO];
   return holds.length === 0 ? { ground: "proven", holds } : { ground: null, holds: [...holds, review] };
 }
 
 /** What keeps a pass from being merged unreviewed. */
 function holdsOf(
-  { replies, task, delivery }: Dispatch,
+  { replies, task, delivery, merge }: Dispatch,
   report: AuditReport,
   { byTeam, suspended, changesDependencies, pushedTo }: NonNullable<MergeConditions["unreviewed"]>,
 ): string[] {
@@ -108,15 +107,15 @@ function holdsOf(
   const { files = Infinity, added = 0, removed = 0 } = report.size ?? {};
   const most = LARGEST_UNREVIEWED;
   return [
-    gradeOf(report)?.grade !== "proven" && "Its pass is `judged`, not `proven`.",
+    (gradeOf(report)?.grade !== "proven" || merge?.recheck?.pass?.grade === "judged") && "Its pass is `judged`, not `proven`.",
     found("protected_path") && "It touches a protected path.",
-    (found("dependency_change") || changesDependencies) && "It adds or changes a dependency.",
+    (found("dependency_change") || changesDependencies) && "It changes a manifest, a lockfile or vendored code, so it may add a dependency.",
     (files > most.files || added + removed > most.lines) &&
       `It changes more than ${counted(most.files, "file")} or ${counted(most.lines, "line")}.`,
     !byTeam && "The issue's author is not known to be someone who may direct the bot.",
     [...replies, ...(task?.remarks ?? [])].some(({ includedBy }) => includedBy) &&
       "An outsider's comment is part of its task.",
-    (pushedTo || delivery?.pushedTo === true) && "A person has pushed to it.",
+    (pushedTo || delivery?.pushedTo === true) && PUSHED_TO,
     suspended &&
       "Unreviewed merging is suspended in this repository, because an earlier merge went wrong. Any `/countersign merge` ends the suspension.",
   ].filter((hold) => hold !== false);

@@ -5,7 +5,7 @@ import type { MergeConditions, MergeState } from "../../model/merge.js";
 import { startRun, unchanged } from "../transitions.js";
 import { assessMerge } from "./conditions.js";
 
-/** Webhooks end the wait sooner. */
+/** How often the head of the queue looks at unfinished CI. A webhook ends the wait sooner. */
 export const CI_POLL_MS = 30_000;
 
 export function inspectIn(delayMs = 0): Effect {
@@ -18,15 +18,11 @@ export function mergeStateOf({ merge, delivery, endedAt }: Dispatch, now: number
   if (commit === undefined) return null;
   if (merge?.commit === commit) return merge;
   const since = commit === delivery?.commit ? (endedAt ?? now) : now;
-  const { shown = false, retargeted, call, trees = [] } = merge ?? {};
+  const { shown = false, retargeted, stop, call, trees = [] } = merge ?? {};
   // The host may be merging the earlier commit, which is then still the service's merge.
   const called = call ? { call: { ...call, leftAt: call.leftAt ?? now }, trees } : { trees: [] };
   const blank = { earlier: [], phase: "waiting" as const, ground: null, reasons: [], tries: 0 };
-  const { [commit]: stop, ...otherStops } = {
-    ...merge?.otherStops,
-    ...(merge?.stop && { [merge.commit]: merge.stop }),
-  };
-  return { commit, since, shown, retargeted, stop, otherStops, ...blank, ...called };
+  return { commit, since, shown, retargeted, stop, ...blank, ...called };
 }
 
 export function isUnderWay({ phase }: MergeState): boolean {
@@ -57,7 +53,7 @@ export function leaveQueue(
   };
 }
 
-/** Takes it out until someone says `merge`, and pings once. */
+/** Takes the pull request out of the queue until someone says `merge`, and pings once. */
 export function giveUpMerge(dispatch: Dispatch, failure: string, now: number): DispatchChange {
   if (!dispatch.merge) return unchanged({ ...dispatch, run: null });
   const left = leaveQueue(dispatch, { ...dispatch.merge, failure, shown: true }, [], now);
@@ -82,7 +78,9 @@ export function applyConditions(
     merge: { ...merge, ...changes },
   });
 
-  if (merge.phase === "handed-over" && conditions.phase === "handed-over" && !conditions.hostQueue?.entered)
+  const wasHandedOver = merge.phase === "handed-over" && conditions.phase === "handed-over";
+  // A run that fails a merge group causes the removal itself, and its result says why.
+  if (wasHandedOver && !conditions.hostQueue?.entered && !dispatch.run)
     return giveUpMerge(
       stay({ call: undefined }),
       "It was removed from the code host's own merge queue.",
@@ -90,7 +88,7 @@ export function applyConditions(
     );
   if (awaitsCi && (merge.phase === "handed-over" || now < (merge.keepsTurnUntil ?? 0)))
     return unchanged(stay({ reasons }));
-  // A run that checks a merge group for a person goes on.
+  // Leaving the queue would cancel the check of a merge group that a person's enqueue has started.
   if (!ground && merge.phase === "waiting") return unchanged(stay({ reasons }));
   if (!ground) return leaveQueue(dispatch, merge, reasons, now);
 

@@ -57,7 +57,7 @@ export function onMergeRan(
     case "refused":
       return giveUpMerge({ ...dispatch, merge: uncalled }, result.reason, now);
     case "base-red": {
-      const redBase = { commit: result.commit, check: result.check };
+      const redBase = { commit: result.commit, why: result.why };
       return after([inspectIn()], leaveQueue(dispatch, { ...uncalled, redBase }, [], now));
     }
     case "broken": {
@@ -90,16 +90,16 @@ export function withCatchUp(dispatch: Dispatch, now: number): Dispatch {
   const { merge, delivery, audit } = dispatch;
   if (!merge?.catchUp || !delivery) return dispatch;
   const { commit, base } = merge.catchUp;
-  const pass = merge.pushed?.pass;
+  const pass = merge.recheck?.pass;
   return {
     ...dispatch,
     audit: audit?.commit === merge.commit ? { ...audit, commit, base, unsignedCommit: undefined } : audit,
-    delivery: { ...delivery, ...(!pass && { commit }), base, heads: [...delivery.heads, commit] },
+    delivery: { ...delivery, ...(delivery.commit === merge.commit && { commit }), base, heads: [...delivery.heads, commit] },
     merge: {
       ...merge,
       commit,
       earlier: [...merge.earlier, merge.commit],
-      pushed: pass ? { pass: { ...pass, base } } : undefined,
+      recheck: pass ? { pass: { ...pass, base } } : undefined,
       catchUp: undefined,
       keepsTurnUntil: merge.phase === "queued" ? now + TURN_MS : undefined,
     },
