@@ -36,7 +36,8 @@ export function jobsAndWritesFor(decision: Decision, context: EffectContext): Jo
       const { repo, runCount, branch } = effect;
       jobs.push(upkeepJob(id, { task: "tidy", dispatchId, repo, runCount, branch }));
     } else if (effect.kind === "inspect") {
-      jobs.push(upkeepJob(id, { task: "inspect", dispatchId }, effect.delayMs));
+      const task = effect.delayMs > 0 ? "inspect-later" : "inspect";
+      jobs.push(upkeepJob(id, { task, dispatchId }, effect.delayMs));
     } else if (effect.kind === "restore-merging") {
       const { kind: task, ...fields } = effect;
       jobs.push(upkeepJob(id, { task, origin: dispatchId, ...fields }));

@@ -8,6 +8,8 @@ export const runJobSchema = z.object({ dispatchId: z.string(), runId: z.string()
 export const writesJobSchema = z.object({ dispatchId: z.string() });
 export const upkeepJobSchema = z.discriminatedUnion("task", [
   z.object({ task: z.literal("inspect"), dispatchId: z.string(), forHostQueue: z.boolean().optional() }),
+  /** A timer. As a delayed `inspect`, it would take the place of every inspection until it is due. */
+  z.object({ task: z.literal("inspect-later"), dispatchId: z.string() }),
   z.object({
     task: z.literal("tidy"),
     dispatchId: z.string(),

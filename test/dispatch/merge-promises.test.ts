@@ -155,7 +155,9 @@ describe("what holds a merge", () => {
     it("a break reaches the worker even if the removal that it causes is seen first", () => {
       const removed = inQueue({ hostQueue: { entered: false, group: null } });
       const broken = ran({ kind: "broken", id: "id", summary: "It fails.", evidence: "The output." });
-      expect(make.play(handedOver(), inQueue(), make.started, removed, broken).dispatch?.run?.stage).toBe("read");
+      expect(make.play(handedOver(), inQueue(), make.started, removed, broken).dispatch?.run?.stage).toBe(
+        "read",
+      );
       expect(mergeAfter(handedOver(), removed).failure).toContain("was removed");
     });
   });

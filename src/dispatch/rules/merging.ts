@@ -80,7 +80,9 @@ function noteEvent(
       merge: { ...merge, recheck: { pass: grade ? { base: event.report.base, grade } : null } },
     };
   }
-  const isFinished = dispatch.state === "done" && (before.state !== "done" || (before.run?.stage === "recheck" && !dispatch.run));
+  const isFinished =
+    dispatch.state === "done" &&
+    (before.state !== "done" || (before.run?.stage === "recheck" && !dispatch.run));
   return { dispatch: next, effects: isFinished && mayMerge ? [inspectIn()] : [] };
 }
 

@@ -35,14 +35,22 @@ export async function handleInboxEntry(services: Services, context: JobContext):
 }
 
 /** Sweeps where people can comment on a dispatch, and applies what is new. Entries are stored first, so none is lost. */
-export async function applyMissedEvents(services: Services, { issue, target }: Dispatch, signal: AbortSignal): Promise<void> {
+export async function applyMissedEvents(
+  services: Services,
+  { issue, target }: Dispatch,
+  signal: AbortSignal,
+): Promise<void> {
   const repos = [issue.identifier.split("#")[0] ?? "", target?.repo ?? ""];
   const host = target && services.platforms.hostOf(target.repo);
   for (const tracker of new Set([issue.tracker, host?.platform ?? issue.tracker]))
-    await services.platforms.trackers[tracker]?.sweep(async (key, notice) => {
-      const entry = { tracker, key, notice, swept: true };
-      if ((await addToInbox(services.redis, entry)) === "stored") await applyEntry(services, entry, signal);
-    }, signal, repos);
+    await services.platforms.trackers[tracker]?.sweep(
+      async (key, notice) => {
+        const entry = { tracker, key, notice, swept: true };
+        if ((await addToInbox(services.redis, entry)) === "stored") await applyEntry(services, entry, signal);
+      },
+      signal,
+      repos,
+    );
 }
 
 async function applyEntry(

@@ -32,7 +32,9 @@ export async function queuePullReads(services: Services, tracker: string, event:
     const pull = pullNamed(services, tracker, name);
     if (!pull) continue;
     if (event.forHostQueue)
-      await services.queues.add(upkeepJob(randomUUID(), { task: "mark-group", dispatchId: dispatchIdOf(pull.issue) }));
+      await services.queues.add(
+        upkeepJob(randomUUID(), { task: "mark-group", dispatchId: dispatchIdOf(pull.issue) }),
+      );
     const isWanted = name === offered && modeOf(services, pull) !== "never";
     if ((await auditOf(services, pull)) || (isWanted && !(await findByPull(services.redis, name))))
       await queueRead(services, pull);

@@ -13,6 +13,7 @@ import { inspectOtherPull, markMergeGroup, markPull } from "../intake/pull-audit
 import { upkeepJobSchema, type UpkeepTask } from "../jobs.js";
 import type { Services } from "../services.js";
 import { isSuspended, restoreMerging, watchMerges } from "./merge-watch.js";
+import { queueInspection } from "./pull-requests.js";
 
 /** How long an ignored review is remembered, so that each read of its pull request does not list it again. */
 const LISTED_MS = 90 * 24 * 3_600_000;
@@ -66,6 +67,8 @@ async function attempt(
       return markMergeGroup(services, task.dispatchId, signal);
     case "delete-refs":
       return (await stageDeps.openRepo(task.repo, signal)).mirror.deleteRefs(task.refs);
+    case "inspect-later":
+      return queueInspection(services, task.dispatchId);
     case "inspect": {
       const issue = (await loadDispatch(services.redis, task.dispatchId)).dispatch?.issue;
       if (issue) await services.recovery.check(issue, signal);

@@ -32,7 +32,10 @@ export async function sweepEachRepo(
 }
 
 /** Limits a sweep to those of the configured repos that are among `repos`, if it is given. */
-export function withRepos<Context extends { repoNames: string[] }>(context: Context, repos?: string[]): Context {
+export function withRepos<Context extends { repoNames: string[] }>(
+  context: Context,
+  repos?: string[],
+): Context {
   const repoNames = context.repoNames.filter((name) => repos?.some((repo) => sameName(name, repo)) ?? true);
   return { ...context, repoNames };
 }

@@ -1,6 +1,7 @@
 import { dropCopies } from "../forge/comments.js";
 import { COMMENT_LIMIT } from "../forge/marker.js";
 import { addressOf, commentUrl } from "../forge/names.js";
+import { withRepos } from "../forge/sweep.js";
 import type { Connection, ConnectOptions } from "../platform.js";
 import type { Tracker } from "../tracker.js";
 import { mayDirect } from "./authorisation.js";
@@ -14,7 +15,6 @@ import { isByTeam, readIssue } from "./issues/read.js";
 import { findReferences, readReferenced } from "./issues/references.js";
 import { applyWrite } from "./issues/write.js";
 import { createGiteaHost } from "./pulls/code-host.js";
-import { withRepos } from "../forge/sweep.js";
 import { sweep } from "./sweep/index.js";
 import { interpret } from "./webhooks/interpret.js";
 import { payloadSchema } from "./webhooks/payload.js";

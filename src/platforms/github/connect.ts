@@ -7,6 +7,7 @@ import { dropCopies } from "../forge/comments.js";
 import { COMMENT_LIMIT } from "../forge/marker.js";
 import { addressOf, commentUrl } from "../forge/names.js";
 import { pullEventOf } from "../forge/pull-events.js";
+import { withRepos } from "../forge/sweep.js";
 import type { Ignored, PullEvent, Tracker, TrackerEvent } from "../tracker.js";
 import { createAuth, type Identity } from "./api/auth.js";
 import { GitHubApi } from "./api/client.js";
@@ -23,7 +24,6 @@ import { findReferences, isPrivate, readReferenced } from "./issues/references.j
 import { fetchUpload } from "./issues/uploads.js";
 import { applyWrite } from "./issues/write.js";
 import { createCodeHost } from "./pulls/code-host.js";
-import { withRepos } from "../forge/sweep.js";
 import { sweep } from "./sweep/index.js";
 import { checkLaterEdits } from "./sweep/later-text.js";
 import { interpret } from "./webhooks/interpret.js";

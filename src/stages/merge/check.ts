@@ -62,7 +62,8 @@ export async function checkCandidate(
       };
     case "base-red": {
       const { name, summary, output } = result.check;
-      if (Object.hasOwn(settings.checks, name)) return { kind: "base-red", commit: base, why: `\`${name}\` fails on the base without this change` };
+      if (Object.hasOwn(settings.checks, name))
+        return { kind: "base-red", commit: base, why: `\`${name}\` fails on the base without this change` };
       // A setup that fails on the base too is often a brief registry outage, so it is retried.
       throw new StageError({
         fault: "base_broken",

@@ -31,6 +31,9 @@ const DEFAULTS: JobsOptions = {
   removeOnFail: true,
 };
 
+/** The upkeep tasks that read everything afresh, so that one run serves every event before it. */
+const COVERING_TASKS = ["inspect", "read-pull", "mark-pull", "mark-group", "watch-merges", "drop-copies"];
+
 export function createQueues(connection: Redis, log: Logger): Queues {
   const open = new Map<QueueName, Queue>();
 
@@ -77,18 +80,24 @@ async function optionsFor(redis: Redis, { queue, id, data }: OutboxJob): Promise
     case "pings":
       // Nothing else stops a ping from going out twice if the outbox offers it again.
       return { removeOnComplete: { age: 3600 } };
-    case "upkeep":
-      // One check of a pull request, or for duplicate comments, covers every event queued before it.
-      if (data.task === "tidy" || data.task === "restore-merging") return {};
-      if (data.task === "watch-merges")
-        return { deduplication: { id: `merges-${String(data.repo)}`, keepLastIfActive: true } };
-      return { deduplication: { id: String(data.writeId ?? data.dispatchId), keepLastIfActive: true } };
+    case "upkeep": {
+      const subject = upkeepSubjectOf(data);
+      return subject === null ? {} : { deduplication: { id: subject, keepLastIfActive: true } };
+    }
     case "agents":
       return { priority: await priorityOf(redis, id, data) };
     case "events":
     case "errands":
       return {};
   }
+}
+
+/** A job is dropped while another with the same subject waits, since that one covers it. Null if none covers it. */
+function upkeepSubjectOf(data: OutboxJob["data"]): string | null {
+  const { task, dispatchId, writeId, repo, number, forHostQueue } = data;
+  if (!COVERING_TASKS.includes(String(task))) return null;
+  const parts = [task, writeId ?? dispatchId, repo, number, forHostQueue];
+  return parts.filter(Boolean).map(String).join("-");
 }
 
 /** By urgency; then audits, so that work is finished before more is begun; then the repos in turn. */

@@ -93,7 +93,8 @@ function groundOf(
     return { ground: "approval", holds: [] };
   const review = "It needs an approval of this commit, or `/countersign merge`.";
   if (!unreviewed || !dispatch.audit) return { ground: null, holds: [review] };
-  const holds = merge.commit === dispatch.delivery?.commit ? holdsOf(dispatch, dispatch.audit, unreviewed) : [PUSHED_TO];
+  const holds =
+    merge.commit === dispatch.delivery?.commit ? holdsOf(dispatch, dispatch.audit, unreviewed) : [PUSHED_TO];
   return holds.length === 0 ? { ground: "proven", holds } : { ground: null, holds: [...holds, review] };
 }
 
@@ -107,9 +108,11 @@ function holdsOf(
   const { files = Infinity, added = 0, removed = 0 } = report.size ?? {};
   const most = LARGEST_UNREVIEWED;
   return [
-    (gradeOf(report)?.grade !== "proven" || merge?.recheck?.pass?.grade === "judged") && "Its pass is `judged`, not `proven`.",
+    (gradeOf(report)?.grade !== "proven" || merge?.recheck?.pass?.grade === "judged") &&
+      "Its pass is `judged`, not `proven`.",
     found("protected_path") && "It touches a protected path.",
-    (found("dependency_change") || changesDependencies) && "It changes a manifest, a lockfile or vendored code, so it may add a dependency.",
+    (found("dependency_change") || changesDependencies) &&
+      "It changes a manifest, a lockfile or vendored code, so it may add a dependency.",
     (files > most.files || added + removed > most.lines) &&
       `It changes more than ${counted(most.files, "file")} or ${counted(most.lines, "line")}.`,
     !byTeam && "The issue's author is not known to be someone who may direct the bot.",

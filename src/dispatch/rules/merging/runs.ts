@@ -94,7 +94,12 @@ export function withCatchUp(dispatch: Dispatch, now: number): Dispatch {
   return {
     ...dispatch,
     audit: audit?.commit === merge.commit ? { ...audit, commit, base, unsignedCommit: undefined } : audit,
-    delivery: { ...delivery, ...(delivery.commit === merge.commit && { commit }), base, heads: [...delivery.heads, commit] },
+    delivery: {
+      ...delivery,
+      ...(delivery.commit === merge.commit && { commit }),
+      base,
+      heads: [...delivery.heads, commit],
+    },
     merge: {
       ...merge,
       commit,
