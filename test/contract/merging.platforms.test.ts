@@ -114,7 +114,9 @@ test("github: a proven change merges unreviewed after its notice, unless it is s
   world.host.routeWebhooks(async () => {});
   await work.conversation.comment("/countersign stop");
   await notice(work, "Stopped by");
-  world.host.routeWebhooks(async (send) => { await send(world.url()); });
+  world.host.routeWebhooks(async (send) => {
+    await send(world.url());
+  });
   await pull.approve();
   await world.quiet();
   await notice(work, "Stopped by");
@@ -174,7 +176,9 @@ test("github: a red base and a conflict, found at the head of the queue, hold up
   expect((await world.host.statuses(conflicting.done.commit!)).at(-1)).toMatchObject({ state: "failure" });
   await notice(conflicting, "is not being merged");
 
-  world.host.routeWebhooks(async (send) => { await send(world.url()); });
+  world.host.routeWebhooks(async (send) => {
+    await send(world.url());
+  });
   await world.host.push({ "other.txt": "other\n" });
   await lands(world, waiting, "a person said `merge`");
   await conflicting.conversation.says("Merge");
@@ -201,7 +205,9 @@ test("github: the groups that people form in GitHub's queue get our status, and 
   world.host.routeWebhooks(async (send) => void held.push(() => send(world.url())));
   await world.github.pullRequest(theirs.pull.number).enqueue();
   await until("their group", () => held.length >= 3);
-  world.host.routeWebhooks(async (send) => { await send(world.url()); });
+  world.host.routeWebhooks(async (send) => {
+    await send(world.url());
+  });
   await user.issue.comment("/countersign merge");
   await notice(user, "together with the pull requests ahead of it");
 

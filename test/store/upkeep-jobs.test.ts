@@ -4,10 +4,10 @@ import { expect, it, onTestFinished } from "vitest";
 import { upkeepJob, type UpkeepTask } from "../../src/engine/jobs.js";
 import { QUEUE_PREFIX } from "../../src/store/keys.js";
 import { createQueues } from "../../src/store/queues/queues.js";
-import { startRedis } from "../support/redis.js";
+import { startTestRedis } from "../support/redis.js";
 
 it("drops an upkeep job only if a waiting one does the same work", async () => {
-  const server = await startRedis();
+  const server = await startTestRedis();
   const queues = createQueues(server.client(), pino({ level: "silent" }));
   const queue = new Queue("upkeep", { connection: server.client(), prefix: QUEUE_PREFIX });
   onTestFinished(async () => {

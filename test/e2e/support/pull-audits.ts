@@ -2,7 +2,7 @@ import { expect } from "vitest";
 import type { PairedWorld } from "./pairings.js";
 import { until } from "./until.js";
 
-export const WARM = { "greeting.txt": "hello, friend\n" };
+const WARM = { "greeting.txt": "hello, friend\n" };
 
 /** Opens a person's pull request, and follows what the bot says about it. */
 export async function offer(
