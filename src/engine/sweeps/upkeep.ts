@@ -9,11 +9,12 @@ import { loadDispatch } from "../../store/dispatches/queries.js";
 import { recordIgnored } from "../../store/ignored.js";
 import { type JobContext, retryJob } from "../../store/queues/retry.js";
 import { sendDeferredNotifications } from "../deferred-notifications.js";
-import { inspectOtherPull } from "../intake/pull-audits.js";
+import { inspectOtherPull, markMergeGroup } from "../intake/pull-audits.js";
 import { upkeepJobSchema, type UpkeepTask } from "../jobs.js";
 import { markPull } from "../pull-status.js";
 import type { Services } from "../services.js";
 import { isSuspended, restoreMerging, watchMerges } from "./merge-watch.js";
+import { queueInspection } from "./pull-requests.js";
 
 /** How long an ignored review is remembered, so that each read of its pull request does not list it again. */
 const LISTED_MS = 90 * 24 * 3_600_000;
@@ -63,8 +64,12 @@ async function attempt(
       return inspectOtherPull(services, { repo: task.repo, number: task.number }, signal);
     case "mark-pull":
       return markPull(services, task.dispatchId, signal);
+    case "mark-group":
+      return markMergeGroup(services, task.dispatchId, signal);
     case "delete-refs":
       return (await stageDeps.openRepo(task.repo, signal)).mirror.deleteRefs(task.refs);
+    case "inspect-later":
+      return queueInspection(services, task.dispatchId);
     case "inspect": {
       const issue = (await loadDispatch(services.redis, task.dispatchId)).dispatch?.issue;
       if (issue) await services.recovery.check(issue, signal);

@@ -1,6 +1,7 @@
 import { dropCopies } from "../forge/comments.js";
 import { COMMENT_LIMIT } from "../forge/marker.js";
 import { addressOf, commentUrl } from "../forge/names.js";
+import { withRepos } from "../forge/sweep.js";
 import type { Connection, ConnectOptions } from "../platform.js";
 import type { Tracker } from "../tracker.js";
 import { mayDirect } from "./authorisation.js";
@@ -43,7 +44,7 @@ export function connectGitea(options: Omit<ConnectOptions<GiteaConfig>, "redis">
     },
     receive: async (request) => receive(config, request),
     interpret: async (payload, signal) => interpret(contextFor(signal), payloadSchema.parse(payload)),
-    sweep: (collect, signal) => sweep(contextFor(signal), collect),
+    sweep: (collect, signal, repos) => sweep(withRepos(contextFor(signal), repos), collect),
     dropCopies: (issue, id, signal) => dropCopies(commentsOn(contextFor(signal), issue), id),
     isAuthorised: (issue, { id, name }, signal) =>
       mayDirect(contextFor(signal), addressOf(issue).repo, { id: Number(id), login: name }),

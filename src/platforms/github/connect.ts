@@ -7,6 +7,7 @@ import { dropCopies } from "../forge/comments.js";
 import { COMMENT_LIMIT } from "../forge/marker.js";
 import { addressOf, commentUrl } from "../forge/names.js";
 import { pullEventOf } from "../forge/pull-events.js";
+import { withRepos } from "../forge/sweep.js";
 import type { Ignored, PullEvent, Tracker, TrackerEvent } from "../tracker.js";
 import { createAuth, type Identity } from "./api/auth.js";
 import { GitHubApi } from "./api/client.js";
@@ -71,7 +72,7 @@ export function createGitHub(options: GitHubOptions): Tracker & CodeHost {
     receive: (request) => receive(webhooks, request),
     interpret: async (payload, signal) =>
       interpretPayload(contextFor(signal), webhookPayloadSchema.parse(payload)),
-    sweep: (collect, signal) => sweep(contextFor(signal), collect),
+    sweep: (collect, signal, repos) => sweep(withRepos(contextFor(signal), repos), collect),
     dropCopies: (issue, id, signal) => dropCopies(commentsOn(contextFor(signal), issue), id),
     isAuthorised: (issue, person, signal) =>
       hasWriteAccess(contextFor(signal), addressOf(issue).repo, person.name),
