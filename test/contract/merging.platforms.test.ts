@@ -24,6 +24,14 @@ function notice({ conversation }: Pick<Delivered, "conversation">, words: string
   });
 }
 
+/** Linear cannot tell who may write to the repo, so `merge` counts only on the pull request. */
+async function repeatOnPull(world: PairedWorld, { issue, pull, conversation }: Delivered) {
+  expect(await issue.says("Answer")).toContain("on the pull request");
+  await world.quiet();
+  expect(await pull.mergeCommit()).toBeNull();
+  await conversation.comment("/countersign merge");
+}
+
 async function lands(world: PairedWorld, delivered: Delivered, ground: string) {
   expect(await notice(delivered, "Merged as")).toContain(ground);
   await delivered.conversation.says("Merge");
@@ -44,12 +52,7 @@ test.each([...HOSTS, "linear to github"] as const)(
     expect(await rename.pull.mergeCommit()).toBeNull();
 
     await rename.issue.comment("/countersign merge");
-    if (pairing === "linear to github") {
-      expect(await rename.issue.says("Answer")).toContain("on the pull request");
-      await world.quiet();
-      expect(await rename.pull.mergeCommit()).toBeNull();
-      await rename.conversation.comment("/countersign merge");
-    }
+    if (pairing === "linear to github") await repeatOnPull(world, rename);
     await lands(world, rename, "a person said `merge`.\n\nThe command came from ");
     await user.conversation.comment("/countersign merge");
     const worker = await world.worker();

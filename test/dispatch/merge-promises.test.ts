@@ -178,6 +178,14 @@ describe("what holds a merge", () => {
     });
   });
 
+  it("a stop that overtakes an earlier `merge` still prevents it", () => {
+    const done = deliveredWith();
+    const said = (verb, at) => make.commanded(verb, { id: verb, at: done.endedAt! + at });
+    const stopped = decide(done, said("stop", 9000), make.WORLD).dispatch;
+    expect(decide(stopped, said("merge", 5000), make.WORLD).ignored?.reason).toBe("stale");
+    expect(decide(stopped, said("merge", 12_000), make.WORLD).ignored).toBeUndefined();
+  });
+
   it("a stop that comes after the call says that it may be too late", () => {
     const stopped = make.play(queued(), ran({ kind: "checked", tree: "tree" }), make.commanded("stop"));
     expect(stopped.effects).toContainEqual(

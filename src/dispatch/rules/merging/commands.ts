@@ -36,11 +36,18 @@ export function stopMerge(dispatch: Dispatch, command: Commanded, context: Decis
   if (hasEnded(state) && delivery?.state === "merged" && landing?.ground)
     return ignore(dispatch, "not_live", "That came too late: the pull request has been merged.");
   const known = state === "done" ? mergeStateOf(dispatch, context.now) : null;
-  if (!known || known.stop || !(known.shown || context.mergesAutomatically)) return null;
+  if (!known) return null;
+  const stop = { by: command.by.name, at: Math.max(command.at, known.stop?.at ?? 0) };
+  if (known.stop || !(known.shown || context.mergesAutomatically)) {
+    // Comments can arrive out of order, so a `merge` that was written before this may be still to come.
+    const detail = `There is nothing to ${command.verb}: it is already done.`;
+    return command.via === "comment"
+      ? ignore({ ...dispatch, merge: { ...known, stop } }, "not_live", detail)
+      : null;
+  }
   if (predates(command, known.command?.at ?? 0))
     return ignore(dispatch, "stale", `That ${command.verb} was written before the latest \`merge\`.`);
 
-  const stop = { by: command.by.name, at: command.at };
   const left = leaveQueue(dispatch, { ...known, stop, command: undefined, shown: true }, [], context.now);
   const doubt =
     "This may have come too late, since the code host was about to be asked to merge. The pull request will say.";
