@@ -102,11 +102,7 @@ const acts: fc.Arbitrary<(at: number, id: string) => make.Move>[] = [
     .map((fields) => (at) => make.requested({ ...fields, at })),
   fc.constantFrom(...withdrawalSchema.options).map((cause) => (at) => make.withdrawn(cause, at)),
   fc
-    .tuple(
-      fc.constantFrom(...VERBS, "reply", "unknown"),
-      fc.constantFrom("comment", "operator"),
-      session,
-    )
+    .tuple(fc.constantFrom(...VERBS, "reply", "unknown"), fc.constantFrom("comment", "operator"), session)
     .map(
       ([verb, via, session]) =>
         (at, id) =>
