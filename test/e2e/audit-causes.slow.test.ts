@@ -64,7 +64,7 @@ test("a check with a test set aside is not green, and the next audit does not tr
   expect(auditor.prompt).toContain("check:test gave only a partial result");
   auditor.passes();
   const verdict = await first.says("Audit passed");
-  expect(verdict).toMatch(/⚠️ `test`[\s\S]*Set aside.*stores 0[\s\S]*shows nothing about the code behind/);
+  expect(verdict).toMatch(/shows nothing about the code behind[\s\S]*⚠️ `test`[\s\S]*Set aside.*stores 0/);
   expect(verdict).not.toContain("✅ `test`");
   const { commit } = await first.reaches("done");
   expect(world.github.statuses(commit!).at(-1)?.description).toContain("with 1 failing test set aside");

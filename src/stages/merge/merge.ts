@@ -80,11 +80,10 @@ async function takeTurn(job: MergeJob): Promise<Ending> {
     if (failure) return failure;
   }
   const isUpToDate = commit === pass.commit;
-  if (!isUpToDate && !merge.call) await setStatus(job, pass.commit, checkedAgain(job), "success");
   if (!isUpToDate && (conditions.mustCatchUp || merge.mustCatchUp)) return catchBranchUp(job, commit, tree);
   if (!isChecked || !merge.call) return { kind: "checked", tree };
   // Set only once the tree is stored, so that a failed request does not repeat the checks.
-  if (!isAudited) await setStatus(job, pass.commit, checkedAgain(job), "success");
+  if (!isUpToDate) await setStatus(job, pass.commit, checkedAgain(job), "success");
   return askHost(job, isUpToDate);
 }
 
