@@ -154,6 +154,7 @@ test("github: a base that moves during the merge is reported, and GitHub's own q
   await raced.issue.comment("/countersign merge");
   await notice(raced, "What landed was not checked");
   await lands(world, raced, "a person said `merge`");
+  expect(await raced.issue.says("Merging suspended")).toContain("the tree that landed was not checked");
 
   const queued = await deliver(world, { files: { "more.txt": "more\n" } });
   await world.host.protectBase({ checks: ["countersign/audit"] });
@@ -165,8 +166,9 @@ test("github: a base that moves during the merge is reported, and GitHub's own q
   await queued.issue.comment("/countersign merge");
   expect(await notice(queued, "Merged as")).not.toContain("not checked");
   await lands(world, queued, "a person said `merge`");
+  for (const { issue } of [raced, queued]) await issue.says("Merging resumed");
   expect(await world.host.statuses((await queued.pull.mergeCommit())!)).toMatchObject([{ state: "success" }]);
-}, 60_000);
+});
 
 test("github: a red base and a conflict, found at the head of the queue, hold up nobody", async () => {
   const world = await startPairing("github", LINKED);
