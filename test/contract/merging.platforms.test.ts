@@ -145,7 +145,7 @@ test("github: a proven change merges unreviewed after its notice, unless it is s
   await passesAudit(world, issue);
   await lands(world, work, "its pass is `proven`");
   expect(await work.conversation.says("Answer")).toContain("may have come too late");
-}, 120_000);
+});
 
 test("github: a base that moves during the merge is reported, and GitHub's own queue gets our status", async () => {
   const world = await startPairing("github");
@@ -193,7 +193,7 @@ test("github: a red base and a conflict, found at the head of the queue, hold up
   await world.host.push({ "other.txt": "other\n" });
   await lands(world, waiting, "a person said `merge`");
   await conflicting.conversation.says("Merge");
-}, 60_000);
+});
 
 test("github: the groups that people form in GitHub's queue get our status, and are blamed only on the base", async () => {
   const world = await startPairing("github", LINKED);
@@ -227,4 +227,4 @@ test("github: the groups that people form in GitHub's queue get our status, and 
   expect(await world.host.statuses(landed)).toMatchObject([{ state: "success" }]);
   expect((await world.worker()).prompt).toMatch(/lib\.txt.*No such file/);
   await user.conversation.says("Merge");
-}, 90_000);
+});

@@ -21,4 +21,4 @@ test("a commit status that cannot be set does not repeat the checks at the head 
   expect(await conversation.says("Merge")).toContain("Merged as");
   expect(world.github.statuses(done.commit!).at(-1)?.description).toContain("Checked again on main");
   expect(await readFile(log, "utf8")).toBe("ran\n");
-}, 90_000);
+});
