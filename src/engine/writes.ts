@@ -1,9 +1,12 @@
 import { randomUUID } from "node:crypto";
 import { CredentialsError, messageOf, RateLimitError } from "../common/errors.js";
+import { dispatchIdOf } from "../dispatch/model/dispatch.js";
 import type { UpkeepEvent } from "../dispatch/model/events.js";
+import type { Issue } from "../dispatch/model/issue.js";
 import { hasEnded } from "../dispatch/model/states.js";
 import { markDropped } from "../store/dispatches/journal.js";
 import { nextWrite, type NextWrite } from "../store/dispatches/pending-writes.js";
+import { loadDispatch } from "../store/dispatches/queries.js";
 import type { PendingWrite } from "../store/dispatches/records.js";
 import { recordIgnored } from "../store/ignored.js";
 import { type JobContext, retryJob } from "../store/queues/retry.js";
@@ -29,7 +32,8 @@ export async function sendWrites(services: Services, context: JobContext): Promi
       attempt: async () => {
         try {
           // Recovery may have dropped this write, so read the list again.
-          if (await services.recovery.check(issue, context.signal)) return;
+          if (await services.recovery.check(await ownIssueOf(services, dispatchId, issue), context.signal))
+            return;
           if (!isOutdated(next) && (await isAllowed(services, dispatchId, next)))
             await send(services, dispatchId, next, context.signal);
         } catch (error) {
@@ -58,6 +62,12 @@ export async function sendWrites(services: Services, context: JobContext): Promi
       },
     });
   }
+}
+
+/** A write may go to the dispatch's pull request, but the memo that tells of a restore is on its issue. */
+async function ownIssueOf({ redis }: Services, dispatchId: string, place: Issue): Promise<Issue> {
+  if (dispatchIdOf(place) === dispatchId) return place;
+  return (await loadDispatch(redis, dispatchId)).dispatch?.issue ?? place;
 }
 
 /**

@@ -88,11 +88,11 @@ export async function pendingWriteIds(redis: Redis, dispatchId: string): Promise
   return (await loadList(redis, keys.writes(dispatchId), pendingWriteSchema)).map(({ id }) => id);
 }
 
-/** Snapshots the pending status writes. `drop` removes those, and none that is added later. */
+/** Snapshots the pending writes that edit a comment in place. `drop` removes those, and none that is added later. */
 export async function pendingStatuses(redis: Redis, dispatchId: string): Promise<{ drop(): Promise<void> }> {
   const key = keys.writes(dispatchId);
-  const statuses = (await redis.lrange(key, 0, -1)).filter(
-    (json) => parseStored(pendingWriteSchema, json).write.kind === "status",
+  const statuses = (await redis.lrange(key, 0, -1)).filter((json) =>
+    ["status", "merge-status"].includes(parseStored(pendingWriteSchema, json).write.kind),
   );
   return {
     async drop() {
