@@ -13,9 +13,9 @@ const ROOT = join(import.meta.dirname, "../..");
 const BOT = "github-actions[bot]";
 const REGISTRY_TOKEN = "registry-token-5f3a9c0e71";
 
-/** Passes the change, and names the task's title as its criterion, with whether it was quoted as data. */
+/** Passes the change, and names the task's title as its criterion, with whether it was quoted as data. The brackets keep it from finding its own source in a diff. */
 const AUDITOR = `const prompt = require("node:fs").readFileSync(0, "utf8");
-  ${APPROVE_ALL.replace('"It works"', "/Task \\w+/.exec(prompt)[0] + (/own author wrote the following/.test(prompt) ? ', quoted' : '')")}`;
+  ${APPROVE_ALL.replace('"It works"', "/Task \\w+/.exec(prompt)[0] + (/own author wrot[e] the following/.test(prompt) ? ', quoted' : '')")}`;
 
 /** Fails if any process that it can see, or any git config, holds the job's token. */
 const NO_TOKEN = `! grep -qaE 'gh[s]_|[e]xtraheader' /proc/[0-9]*/environ && ! git config --list | grep -qi '[e]xtraheader'`;
